@@ -1,0 +1,64 @@
+# `make help` lists the targets. docs/testing.md describes the settings.
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+
+-include $(or $(XDG_CONFIG_HOME),$(HOME)/.config)/majordomo/test.mk
+
+export MAJORDOMO_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/majordomo
+export PATH := $(MAJORDOMO_CACHE)/bin:$(PATH)
+export CGO_ENABLED := 0
+
+PACKAGES ?= ./...
+TOOL := go tool -modfile=tools/go.mod
+# Files that Git tracks or would track, by pattern.
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
+
+.PHONY: help
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(firstword $(MAKEFILE_LIST)) | awk -F'|' '{printf "%-12s %s\n", $$1, $$2}'
+
+.PHONY: build
+build: ## Build the programs into bin/
+	go build -o bin/ ./cmd/...
+
+.PHONY: tools
+tools: ## Install what the tests need; a tier that lacks a tool is skipped
+	@tools/install.sh client control-plane node || [[ $$? == 3 ]]
+
+.PHONY: test
+test: tools ## Run every tier that this machine allows (PACKAGES=./internal/plugins/... for some)
+	@test/run.sh $(PACKAGES)
+
+.PHONY: generate
+generate: ## Regenerate deep copies, CRDs, the reference, and what go:generate names
+	@mkdir -p docs
+	$(TOOL) controller-gen object crd paths=./api/... output:crd:dir=deploy/crds
+	go -C tools run ./trimcrds ../api ../deploy/crds
+	$(TOOL) crd-ref-docs --log-level=ERROR --config=tools/reference.yaml --source-path=api --renderer=markdown --output-path=docs/reference.md
+	@tools/install.sh client
+	go generate ./...
+
+.PHONY: verify
+verify: ## Fail if a generated file or go.mod is out of date
+	@tools/unchanged.sh $(MAKE) --no-print-directory generate
+	go mod tidy -diff
+
+.PHONY: lint
+lint: lint-go lint-scripts ## Run the linters and the type checker
+
+.PHONY: lint-go
+lint-go:
+	@tools/install.sh lint
+	golangci-lint run $(PACKAGES)
+	@! gofmt -l tools | grep .
+
+PYTHON = $(call sources,'*.py')
+TYPED_PYTHON = $(call sources,'*.py' ':!test/' ':!*/testdata/*' ':!*/test_*.py' ':!*_test.py')
+
+.PHONY: lint-scripts
+lint-scripts:
+	@tools/install.sh lint
+	shellcheck $(call sources,'*.sh' .ci/run)
+	$(if $(PYTHON),ruff check $(PYTHON) && ruff format --check $(PYTHON))
+	$(if $(TYPED_PYTHON),mypy $(TYPED_PYTHON))

@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# Installs prebuilt tools into the user's cache folder and links them into its bin/.
+#   install.sh GROUP...     groups: client, control-plane, node, lint
+# A group whose installer is missing is named on standard error, and the status is 3.
+set -euo pipefail
+
+CACHE=${MAJORDOMO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/majordomo}
+KUBERNETES=1.34.3
+status=0
+
+missing() {
+  echo "tools: $*" >&2
+  status=3
+}
+
+# conda PROGRAMS PACKAGE...: the folder is named after its packages, so a new version is a new folder.
+conda() {
+  local programs=$1 prefix program
+  shift
+  prefix=$CACHE/conda/$(cksum <<<"$*" | cut -d' ' -f1)
+  if [[ ! -e $prefix/installed ]]; then
+    if ! command -v micromamba >/dev/null; then
+      for program in $programs; do
+        command -v "$program" >/dev/null ||
+          missing "$program is missing: install it, or install micromamba, which fetches it (https://mamba.readthedocs.io)"
+      done
+      return
+    fi
+    echo "tools: installing $*" >&2
+    rm -rf "$prefix"
+    if ! micromamba create --quiet --yes --no-rc --root-prefix "$CACHE/mamba" --prefix "$prefix" \
+      --override-channels --channel conda-forge "$@" >&2; then
+      missing "micromamba could not install $*; put these on PATH instead: $programs"
+      return
+    fi
+    touch "$prefix/installed"
+  fi
+  for program in $programs; do
+    [[ $CACHE/bin/$program -ef $prefix/bin/$program ]] || ln -sf "$prefix/bin/$program" "$CACHE/bin/$program"
+  done
+}
+
+# debian FILE=PACKAGE...: installs the packages whose program or file is absent.
+debian() {
+  local pair packages=()
+  for pair in "$@"; do
+    command -v "${pair%=*}" >/dev/null || packages+=("${pair#*=}")
+  done
+  ((${#packages[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    missing "the local cluster needs your system's equivalent of these Debian packages: ${packages[*]}"
+    return
+  fi
+  echo "tools: installing ${packages[*]}" >&2
+  { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${packages[@]}"; } >/dev/null ||
+    missing "apt-get could not install ${packages[*]}"
+}
+
+mkdir -p "$CACHE/bin"
+if command -v flock >/dev/null; then
+  exec 9>"$CACHE/install.lock"
+  flock 9
+fi
+
+for group in "$@"; do
+  case $group in
+  client)
+    conda kubectl kubernetes-client=$KUBERNETES
+    conda helm kubernetes-helm=4.2.0
+    ;;
+  control-plane)
+    conda "kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy" kubernetes-server=$KUBERNETES
+    conda etcd etcd=3.4.16
+    ;;
+  node)
+    [[ $(uname) == Linux && $EUID == 0 ]] || continue # the local cluster cannot run
+    conda coredns coredns=1.8.4
+    debian containerd=containerd runc=runc "${CNI_BIN_DIR:-/usr/lib/cni}/bridge=containernetworking-plugins" \
+      iptables=iptables busybox=busybox-static ip=iproute2 openssl=openssl tini=tini git=git ssh=openssh-client
+    ;;
+  lint)
+    conda golangci-lint golangci-lint=2.12.2
+    conda shellcheck shellcheck=0.11.0
+    conda "ruff mypy" ruff=0.16.9 mypy=2.3.0
+    ;;
+  *)
+    echo "tools: unknown group '$group'; use client, control-plane, node or lint" >&2
+    exit 2
+    ;;
+  esac
+done
+exit $status
