@@ -1,0 +1,56 @@
+package bundle
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Keys of the state's and the bundle's ConfigMaps.
+const (
+	stateKey  = "state.json"
+	lockKey   = "plugins.lock"
+	BundleKey = "bundle.json.gz"
+	SpecKey   = "resource.json"
+)
+
+// State records the revisions of one Jenkins, and the manager's orders. Only the manager writes it.
+type State struct {
+	Wanted Revision `json:"wanted,omitzero"`
+	Good   Revision `json:"good,omitzero"`
+	// Failed says why Wanted is not tried again.
+	Failed *Problem `json:"failed,omitempty"`
+	// Stop is the UID of the pod that must drain and stop its JVM, since StopTime.
+	Stop     string    `json:"stop,omitempty"`
+	StopTime time.Time `json:"stopTime,omitzero"`
+	// Restored is the UID of the pod whose sidecar has restored the home.
+	Restored string `json:"restored,omitempty"`
+	// Lock is the plugin lock of Good.
+	Lock string `json:"-"`
+}
+
+// Revision identifies a bundle.
+type Revision struct {
+	ID      string `json:"id"`
+	PodHash string `json:"podHash"`
+	Refresh string `json:"refresh,omitempty"`
+	// Image is the image as the user wrote it, and Digest what that turned out to be.
+	Image  string `json:"image,omitempty"`
+	Digest string `json:"digest,omitempty"`
+}
+
+// Data is the state as a ConfigMap's data. The lock has a key of its own, so that people can copy it.
+func (s *State) Data() (map[string]string, error) {
+	encoded, err := json.Marshal(s)
+	return map[string]string{stateKey: string(encoded), lockKey: s.Lock}, err
+}
+
+// ParseState reverses Data.
+func ParseState(data map[string]string) (State, error) {
+	var state State
+	if err := json.Unmarshal([]byte(data[stateKey]), &state); err != nil {
+		return State{}, fmt.Errorf("reading %s: %w", stateKey, err)
+	}
+	state.Lock = data[lockKey]
+	return state, nil
+}

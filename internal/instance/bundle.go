@@ -1,0 +1,183 @@
+package instance
+
+import (
+	"crypto/x509"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"majordomo/api/v1alpha2"
+	"majordomo/internal/bundle"
+	"majordomo/internal/podguard"
+)
+
+// ConfigMaps holds the data of the ConfigMaps that a resource names, by name.
+type ConfigMaps map[string]map[string]string
+
+// Bundle renders what the supervisor needs.
+func (in *Instance) Bundle(configMaps ConfigMaps) (*bundle.Bundle, field.ErrorList) {
+	spec := &in.Spec
+	b := &bundle.Bundle{
+		PodHash:      in.PodHash,
+		Plugins:      in.bundlePlugins(),
+		Base:         in.bundleBase(),
+		BuildPods:    in.bundleBuildPods(),
+		CasC:         configMaps.files(spec.ConfigurationAsCode.Customization, ".yaml", ".yml"),
+		MergeCasC:    spec.ConfigurationAsCode.Merge,
+		Groovy:       configMaps.files(spec.GroovyScripts, ".groovy"),
+		SeedLabel:    spec.SeedAgent.Label,
+		History:      in.bundleHistory(),
+		DrainTimeout: spec.DrainTimeout.Duration,
+	}
+	if spec.ConfigurationAsCode.UnescapeBackslashes {
+		for i := range b.CasC.Files {
+			b.CasC.Files[i].Text = strings.ReplaceAll(b.CasC.Files[i].Text, `\\`, `\`)
+		}
+	}
+
+	var errs field.ErrorList
+	for i, seed := range spec.SeedJobs {
+		rendered, err := in.renderSeed(seed)
+		if err != nil {
+			errs = append(errs, field.InternalError(specPath.Child("seedJobs").Index(i), err))
+		}
+		b.Seeds = append(b.Seeds, rendered)
+	}
+	b.Plugins.Lock = configMaps.value(spec.Master.PluginLock, masterPath.Child("pluginLock"), &errs)
+	b.TrustedCA = configMaps.value(spec.TrustedCA, specPath.Child("trustedCA"), &errs)
+	if b.TrustedCA != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(b.TrustedCA)) {
+		errs = append(errs, field.Invalid(specPath.Child("trustedCA", "key"), spec.TrustedCA.Key,
+			fmt.Sprintf("in ConfigMap %s it holds no certificate: put PEM text there, from BEGIN CERTIFICATE on", spec.TrustedCA.Name)))
+	}
+	return b, errs
+}
+
+func (c ConfigMaps) files(customization v1alpha2.Customization, extensions ...string) bundle.Files {
+	files := bundle.Files{Secrets: secretNames(customization)}
+	for _, configMap := range customization.Configurations {
+		data := c[configMap.Name]
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			if slices.Contains(extensions, strings.ToLower(path.Ext(key))) {
+				files.Files = append(files.Files, bundle.File{ConfigMap: configMap.Name, Key: key, Text: withoutBOM(data[key])})
+			}
+		}
+	}
+	return files
+}
+
+func (c ConfigMaps) value(key *v1alpha2.ConfigMapKey, at *field.Path, errs *field.ErrorList) string {
+	if key == nil {
+		return ""
+	}
+	value, found := c[key.Name][key.Key]
+	if !found {
+		*errs = append(*errs, field.Invalid(at.Child("key"), key.Key,
+			fmt.Sprintf("ConfigMap %q has no such key: use one of %q", key.Name, slices.Sorted(maps.Keys(c[key.Name])))))
+	}
+	return withoutBOM(value)
+}
+
+func withoutBOM(text string) string { return strings.TrimPrefix(text, "\uFEFF") }
+
+func (in *Instance) bundlePlugins() bundle.Plugins {
+	plugins := bundle.Plugins{
+		Latest:          *in.Spec.Master.LatestPlugins,
+		Skip:            in.Spec.Master.SkipPlugins,
+		Refresh:         in.refresh,
+		RefuseAffected:  in.Spec.ValidateSecurityWarnings,
+		IgnoredWarnings: in.Spec.IgnoredSecurityWarnings,
+	}
+	for _, plugin := range in.Plugins {
+		plugins.Wanted = append(plugins.Wanted, bundle.Plugin{Name: plugin.Name, Version: plugin.Version, URL: plugin.DownloadURL})
+	}
+	return plugins
+}
+
+func (in *Instance) bundleBase() bundle.Base {
+	base := bundle.Base{
+		CreateUser:    in.Spec.JenkinsAPISettings.AuthorizationStrategy == v1alpha2.CreateUserStrategy,
+		CSRF:          !in.Spec.Master.DisableCSRFProtection,
+		Prefix:        in.Prefix,
+		ServiceURL:    in.serviceURL(),
+		Tunnel:        in.serviceAddress(AgentServiceName(in.Name), in.Spec.SlaveService.Port),
+		KubernetesURL: "https://kubernetes.default.svc." + in.Platform.ClusterDomain + ":443",
+		Namespace:     in.Namespace,
+		KnownHosts:    strings.ReplaceAll(in.Spec.SSHKnownHosts, "\r", ""),
+	}
+	if in.Spec.Expose != nil {
+		base.RootURL = in.URL()
+	}
+	return base
+}
+
+// Protected names the user's objects that no build pod may use.
+func (in *Instance) Protected() podguard.Protected {
+	var protected podguard.Protected
+	for _, reference := range in.References() {
+		if reference.Kind == SecretKind && reference.Watched {
+			protected.Secrets = append(protected.Secrets, reference.Name)
+		}
+	}
+	protected.Secrets = append(protected.Secrets, in.notificationSecrets()...)
+	protected.Claims = slices.DeleteFunc([]string{in.homeClaim(), in.historyClaim()}, func(name string) bool { return name == "" })
+
+	// Whatever the backup sidecar mounts holds history.
+	for _, container := range in.Spec.Master.Containers[1:] {
+		for _, volume := range in.Spec.Master.Volumes {
+			mounted := slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume.Name })
+			if mounted && container.Name == in.Spec.Backup.ContainerName && volume.PersistentVolumeClaim != nil {
+				protected.Claims = append(protected.Claims, volume.PersistentVolumeClaim.ClaimName)
+			}
+		}
+	}
+	return protected
+}
+
+func (in *Instance) notificationSecrets() []string {
+	var names []string
+	for _, entry := range in.Spec.Notifications {
+		for _, channel := range []*v1alpha2.WebhookChannel{entry.Slack, entry.Teams, entry.Webhook} {
+			if channel != nil {
+				names = append(names, channel.WebHookURLSecretKeySelector.Secret.Name)
+			}
+		}
+		if entry.Mailgun != nil {
+			names = append(names, entry.Mailgun.APIKeySecretKeySelector.Secret.Name)
+		}
+		if entry.SMTP != nil && entry.SMTP.PasswordSecretKeySelector.Secret.Name != "" {
+			names = append(names, entry.SMTP.PasswordSecretKeySelector.Secret.Name)
+		}
+	}
+	return names
+}
+
+func (in *Instance) bundleBuildPods() bundle.BuildPods {
+	protected := in.Protected()
+	return bundle.BuildPods{
+		AllowControllerAccess: in.Spec.BuildPods.AllowControllerAccess,
+		KeepSecurityContext:   in.Spec.BuildPods.KeepSecurityContext,
+		AssignedUser:          in.Platform.OpenShift,
+		Secrets:               protected.Secrets,
+		Claims:                protected.Claims,
+	}
+}
+
+func (in *Instance) bundleHistory() bundle.History {
+	spec := in.Spec.History
+	history := bundle.History{AwaitSidecar: in.UsesSidecarBackup()}
+	if spec.Disabled {
+		return history
+	}
+	history.Enabled, history.Encrypt, history.RestoreFrom = true, spec.Encrypt, spec.RestoreFrom
+	history.KeepLast, history.KeepHourly, history.KeepDaily = int(*spec.Retention.Last), int(*spec.Retention.Hourly), int(*spec.Retention.Daily)
+	history.VerifyInterval = spec.VerifyInterval.Duration
+	if s3 := spec.S3; s3 != nil {
+		history.S3 = &bundle.S3{Bucket: s3.Bucket, Endpoint: s3.Endpoint, Prefix: s3.Prefix, Region: s3.Region, Secret: s3.Secret.Name}
+	}
+	return history
+}

@@ -1,0 +1,45 @@
+package instance
+
+import (
+	rbacv1 "k8s.io/api/rbac/v1"
+)
+
+// Labels and annotations of the objects of a Jenkins.
+const (
+	// NameLabel holds the resource's name.
+	NameLabel = "jenkins-cr"
+	// WatchLabel, set to true, puts an object in the manager's cache.
+	WatchLabel = "watch"
+	// PodHashAnnotation holds the Instance.PodHash that a pod was made from.
+	PodHashAnnotation = "jenkins.io/pod-hash"
+)
+
+// MasterContainer names the container that runs Jenkins.
+const MasterContainer = "jenkins-master"
+
+// maxNameLength keeps the longest Service name within a DNS label.
+const maxNameLength = 63 - len("jenkins-operator-slave-")
+
+// HTTPServiceName names the Service for HTTP.
+func HTTPServiceName(jenkins string) string { return "jenkins-operator-http-" + jenkins }
+
+// AgentServiceName names the Service for inbound agents.
+func AgentServiceName(jenkins string) string { return "jenkins-operator-slave-" + jenkins }
+
+// AccountName names the service account, its Role and their binding.
+func AccountName(jenkins string) string { return "jenkins-operator-" + jenkins }
+
+// SeedAgentName names the seed agent's Deployment.
+func SeedAgentName(jenkins string) string { return "seed-job-agent-" + jenkins }
+
+// SeedJobName names the job of a seed.
+func SeedJobName(id string) string { return id + "-job-dsl-seed" }
+
+func seedAgentSecretName(jenkins string) string { return "jenkins-operator-seed-agent-" + jenkins }
+
+func roleBindingName(jenkins string, role rbacv1.RoleRef) string {
+	if role.Kind == "ClusterRole" {
+		return AccountName(jenkins) + "-cr-" + role.Name
+	}
+	return AccountName(jenkins) + "-r-" + role.Name
+}
