@@ -7,6 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"majordomo/api/v1alpha2"
 )
 
 // Decode fills the value that into points to, by its JSON tags, as a strict API server would.
@@ -40,7 +42,11 @@ func (d *decoder) report(node *yaml.Node, path *field.Path, format string, args 
 	d.problems = append(d.problems, problem)
 }
 
-var anyType = reflect.TypeFor[any]()
+var (
+	anyType = reflect.TypeFor[any]()
+	// A PluginList takes any JSON, since it has an older shape too; as a list, its items are known.
+	pluginListType = reflect.TypeFor[v1alpha2.PluginList]()
+)
 
 func (d *decoder) value(node *yaml.Node, t reflect.Type, path *field.Path) any {
 	node = resolve(node)
@@ -60,6 +66,8 @@ func (d *decoder) value(node *yaml.Node, t reflect.Type, path *field.Path) any {
 		return d.mapping(node, anyType, path)
 	case isList && t.Kind() == reflect.Slice && t.Elem().Kind() != reflect.Uint8:
 		return d.list(node, t.Elem(), path)
+	case isList && t == pluginListType:
+		return d.list(node, reflect.TypeFor[v1alpha2.Plugin](), path)
 	case isList && t == anyType:
 		return d.list(node, anyType, path)
 	case shape.decodesItself:

@@ -49,7 +49,7 @@ func TestDecodeReportsEveryProblemAtOnce(t *testing.T) {
 	problems := only(t, faultyPod).Decode(&pod)
 	problems.Sort()
 	want := []string{
-		`f:5: metadata.labels[version]: without quotes, Kubernetes reads 0.20 as the number 0.2, and refuses it; write "0.20"`,
+		`f:5: metadata.labels[version]: without quotes, Kubernetes reads 0.20 as the number 0.2; write "0.20"`,
 		`f:6: metadata.labels[on]: Kubernetes reads this key as true; quote it: "on"`,
 		`f:8: spec.hostNetwork: "true" is text where true or false is due; remove the quotes`,
 		`f:9: spec.Containers: unknown field; did you mean "containers"?`,
@@ -58,10 +58,10 @@ func TestDecodeReportsEveryProblemAtOnce(t *testing.T) {
 		`f:13: spec.containers[0].args: found the text "--verbose"; write a list, each item after "- "`,
 		`f:14: spec.containers[0].securityContext.fsGroup: unknown field here; move it to spec.securityContext.fsGroup, or remove it`,
 		`f:15: spec.containers[0].ports[0].containerPort: found 99999999999; write a whole number below 2147483648`,
-		`f:16: spec.containers[0].resources.limits[cpu]: without quotes, Kubernetes reads 0.5 as the number 0.5, and refuses it; write "0.5"`,
+		`f:16: spec.containers[0].resources.limits[cpu]: without quotes, Kubernetes reads 0.5 as the number 0.5; write "0.5"`,
 		`f:16: spec.containers[0].resources.limits[memory]: found the text "3 GB"; write a quantity, such as 500m, 2 or 3Gi`,
 		`f:18: spec.containers[0].env[0]: the item is empty; fill it in or remove it`,
-		`f:19: spec.containers[0].env[1].value: without quotes, Kubernetes reads no as the boolean false, and refuses it; write "no"`,
+		`f:19: spec.containers[0].env[1].value: without quotes, Kubernetes reads no as the boolean false; write "no"`,
 		`f:20: spec.dnsConfig.colour: unknown field; remove it, or use one of: nameservers, options, searches`,
 	}
 	if diff := cmp.Diff(want, strings.Split(problems.Error(), "\n")); diff != "" {

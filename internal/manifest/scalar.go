@@ -42,7 +42,7 @@ func (d *decoder) needsQuotes(node *yaml.Node, path *field.Path) string {
 	if _, isBool := value.(bool); isBool {
 		kind = "boolean"
 	}
-	d.report(node, path, "without quotes, Kubernetes reads %s as the %s %v, and refuses it; write %q", node.Value, kind, value, node.Value)
+	d.report(node, path, "without quotes, Kubernetes reads %s as the %s %v; write %q", node.Value, kind, value, node.Value)
 	return node.Value
 }
 

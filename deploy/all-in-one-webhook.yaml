@@ -1,0 +1,255 @@
+# Generated from the Helm chart. Apply the CRDs first.
+# The manager and its webhook, for the namespace default. It needs cert-manager.
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "jenkins-operator"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "leader-election-role"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [c674355f.jenkins.io]
+    verbs: [get, update]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "jenkins-operator"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+rules:
+  - apiGroups: [jenkins.io]
+    resources: [jenkins]
+    verbs: [get, list, watch]
+  - apiGroups: [jenkins.io]
+    resources: [agentpools]
+    verbs: [get, list, watch, patch, update]
+  - apiGroups: [jenkins.io]
+    resources: [jenkins/status, agentpools/status]
+    verbs: [patch, update]
+  - apiGroups: [jenkins.io]
+    resources: [jenkins/finalizers, agentpools/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [configmaps, persistentvolumeclaims, secrets, serviceaccounts, services]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, networkpolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [route.openshift.io]
+    resources: [routes]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [route.openshift.io]
+    resources: [routes/custom-host]
+    verbs: [create]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [get, list, watch, create, patch]
+  # The manager can grant a Jenkins only what it holds itself.
+  - apiGroups: [""]
+    resources: [pods, pods/exec]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [""]
+    resources: [pods/portforward]
+    verbs: [get, create]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get, list, watch]
+  - apiGroups: [image.openshift.io]
+    resources: [imagestreams]
+    verbs: [get, list, watch]
+  - apiGroups: [build.openshift.io]
+    resources: [buildconfigs, builds]
+    verbs: [get, list, watch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: ["view"]
+    verbs: [bind]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "leader-election-rolebinding"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: leader-election-role}
+subjects:
+  - kind: ServiceAccount
+    name: jenkins-operator
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "jenkins-operator"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jenkins-operator}
+subjects:
+  - kind: ServiceAccount
+    name: jenkins-operator
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: "jenkins-webhook-service"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+spec:
+  ports:
+    - {port: 443, targetPort: 9443, protocol: TCP}
+  selector:
+    app.kubernetes.io/name: "jenkins-operator"
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: "jenkins-operator"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: "jenkins-operator"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: jenkins-operator
+    spec:
+      serviceAccountName: jenkins-operator
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: jenkins-operator
+          image: "localhost/majordomo/manager:1.0.0"
+          imagePullPolicy: IfNotPresent
+          command: [/manager]
+          args:
+            - --supervisor-image=localhost/majordomo/manager:1.0.0
+            - --validate-security-warnings
+          env:
+            - name: WATCH_NAMESPACE
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
+            - name: POD_NAMESPACE
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
+            - name: POD_NAME
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
+          ports:
+            - {name: health, containerPort: 8081, protocol: TCP}
+            - {name: metrics, containerPort: 8383, protocol: TCP}
+            - {name: webhook, containerPort: 9443, protocol: TCP}
+          startupProbe:
+            httpGet: {path: /readyz, port: 8081}
+            periodSeconds: 1
+            failureThreshold: 300
+          readinessProbe:
+            httpGet: {path: /readyz, port: 8081}
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: 8081}
+            periodSeconds: 20
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 50m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            - {name: webhook-certs, mountPath: /tmp/k8s-webhook-server/serving-certs, readOnly: true}
+      volumes:
+        - {name: tmp, emptyDir: {}}
+        - name: webhook-certs
+          secret: {secretName: jenkins-webhook-certificate}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: "jenkins-operator-webhook"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+  annotations:
+    cert-manager.io/inject-ca-from: default/jenkins-webhook-certificate
+webhooks:
+  - name: vjenkins.kb.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 30
+    clientConfig:
+      service:
+        name: jenkins-webhook-service
+        namespace: "default"
+        path: /validate-jenkins-io-v1alpha2-jenkins
+    rules:
+      - apiGroups: [jenkins.io]
+        apiVersions: [v1alpha2]
+        resources: [jenkins]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: In, values: ["default"]}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: "jenkins-webhook-certificate"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+spec:
+  secretName: jenkins-webhook-certificate
+  dnsNames: [jenkins-webhook-service.default.svc]
+  duration: 2160h
+  renewBefore: 360h
+  issuerRef: {kind: Issuer, name: selfsigned}
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: "selfsigned"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+spec:
+  selfSigned: {}

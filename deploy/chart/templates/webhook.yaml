@@ -1,0 +1,91 @@
+{{- /* Helm's own Secret has another name than the Jenkins Operator's, whose type is misspelt and cannot change. */}}
+{{- define "majordomo.webhookSecret" -}}
+jenkins-{{ .Values.webhook.certificate.name }}{{ if not .Values.webhook.certificate.certManager }}-self-signed{{ end }}
+{{- end }}
+
+{{- if .Values.webhook.enabled }}
+{{- $certificate := .Values.webhook.certificate }}
+{{- $secret := include "majordomo.webhookSecret" . }}
+{{- $host := printf "jenkins-webhook-service.%s.svc" .Release.Namespace }}
+{{- $data := dict }}
+{{- if $certificate.certManager }}
+apiVersion: cert-manager.io/v1
+kind: Issuer
+{{ include "majordomo.metadata" (list . "selfsigned") }}
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+{{ include "majordomo.metadata" (list . $secret) }}
+spec:
+  secretName: {{ $secret }}
+  dnsNames: [{{ $host }}]
+  duration: {{ $certificate.duration }}
+  renewBefore: {{ $certificate.renewbefore }}
+  issuerRef: {kind: Issuer, name: selfsigned}
+{{- else }}
+{{- $data = (lookup "v1" "Secret" .Release.Namespace $secret).data }}
+{{- if not $data }}
+  {{- $signed := genSelfSignedCert "jenkins-webhook-service" nil (list $host) 3650 }}
+  {{- $data = dict "tls.crt" (b64enc $signed.Cert) "tls.key" (b64enc $signed.Key) }}
+{{- end }}
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/tls
+{{ include "majordomo.metadata" (list . $secret) }}
+data:
+  {{- toYaml $data | nindent 2 }}
+{{- end }}
+---
+apiVersion: v1
+kind: Service
+{{ include "majordomo.metadata" (list . "jenkins-webhook-service") }}
+spec:
+  ports:
+    - {port: 443, targetPort: 9443, protocol: TCP}
+  selector:
+    {{- include "majordomo.selector" . | nindent 4 }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+{{ include "majordomo.metadata" (list . (printf "%s-webhook" .Release.Name) "*") }}
+  {{- if $certificate.certManager }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $secret }}
+  {{- end }}
+webhooks:
+  - name: vjenkins.kb.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 30
+    clientConfig:
+      service:
+        name: jenkins-webhook-service
+        namespace: {{ quote .Release.Namespace }}
+        path: /validate-jenkins-io-v1alpha2-jenkins
+      {{- with get $data "tls.crt" }}
+      caBundle: {{ . }}
+      {{- end }}
+    rules:
+      - apiGroups: [jenkins.io]
+        apiVersions: [v1alpha2]
+        resources: [jenkins]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    {{- with include "majordomo.watched" . }}
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: In, values: {{ splitList "," . | toJson }}}
+    {{- end }}
+    {{- if .Values.jenkins.enabled }}
+    {{- /* Helm writes its Jenkins seconds before the manager that it installs with it can answer. */}}
+    matchConditions:
+      - name: not-installed-with-the-webhook
+        expression: >-
+          object.metadata.name != {{ quote .Values.jenkins.name }} ||
+          request.namespace != {{ include "majordomo.jenkinsNamespace" . | quote }} ||
+          (oldObject != null && has(oldObject.spec.validateSecurityWarnings) && oldObject.spec.validateSecurityWarnings)
+    {{- end }}
+{{- end }}
