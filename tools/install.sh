@@ -76,7 +76,7 @@ for group in "$@"; do
     [[ $(uname) == Linux && $EUID == 0 ]] || continue # the local cluster cannot run
     conda coredns coredns=1.8.4
     debian containerd=containerd runc=runc "${CNI_BIN_DIR:-/usr/lib/cni}/bridge=containernetworking-plugins" \
-      iptables=iptables busybox=busybox-static ip=iproute2 openssl=openssl tini=tini git=git ssh=openssh-client
+      iptables=iptables busybox=busybox-static ip=iproute2 openssl=openssl tini=tini git=git git-lfs=git-lfs ssh=openssh-client
     ;;
   lint)
     conda golangci-lint golangci-lint=2.12.2

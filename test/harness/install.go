@@ -1,0 +1,95 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"majordomo/internal/image"
+	"majordomo/test/images"
+	"majordomo/test/machine"
+)
+
+// ManagerNamespace holds the manager that NeedManager installs.
+const ManagerNamespace = "majordomo-system"
+
+// ManagerValues are further NAME=VALUE settings of the chart. Set them in TestMain.
+var ManagerValues []string
+
+// step runs once for all the tests of a package.
+type step struct {
+	once   sync.Once
+	result string
+	err    error
+}
+
+var managerImage, managerRelease, jenkinsImages step
+
+func (s *step) need(t testing.TB, run func(context.Context) (string, error)) string {
+	t.Helper()
+	s.once.Do(func() { s.result, s.err = run(t.Context()) })
+	if s.err != nil {
+		t.Fatal(s.err)
+	}
+	return s.result
+}
+
+// ManagerImage builds the manager's image from the work tree, gives it to the node, and returns its name.
+func ManagerImage(t testing.TB) string {
+	t.Helper()
+	local := Cluster(t)
+	return managerImage.need(t, func(ctx context.Context) (string, error) {
+		built, tag, err := images.Manager(ctx, runtime.GOARCH, image.UncompressedLayer)
+		if err != nil {
+			return "", err
+		}
+		name := "localhost/majordomo:" + tag
+		return name, local.Import(ctx, map[string]v1.Image{name: built})
+	})
+}
+
+// NeedManager installs the chart with Helm, for all namespaces, and waits for the manager.
+func NeedManager(t testing.TB) {
+	t.Helper()
+	helm := machine.Tool(t, "helm")
+	values := []string{"operator.image=" + ManagerImage(t), "operator.watchAllNamespaces=true", "jenkins.enabled=false"}
+	managerRelease.need(t, func(ctx context.Context) (string, error) {
+		// Helm installs CRDs but never upgrades them, and a cluster may be reused.
+		if _, err := kubectl(ctx, "", "apply", "--server-side", "--force-conflicts", "-f", machine.Repository("deploy", "crds")); err != nil {
+			return "", err
+		}
+		args := []string{"upgrade", "--install", "majordomo", machine.Repository("deploy", "chart"), "--skip-crds",
+			"--namespace", ManagerNamespace, "--create-namespace", "--wait", "--timeout", Patience.String()}
+		for _, value := range slices.Concat(values, ManagerValues) {
+			args = append(args, "--set", value)
+		}
+		if output, err := exec.CommandContext(ctx, helm, args...).CombinedOutput(); err != nil {
+			return "", fmt.Errorf("helm: %w\n%s\n%s", err, output, diagnose(ManagerNamespace))
+		}
+		return "", nil
+	})
+}
+
+// NeedJenkins gives the node a real Jenkins and agent under the stock images' names, with an update
+// centre of its plugins. It skips the test unless the settings name a real Jenkins.
+func NeedJenkins(t testing.TB) {
+	t.Helper()
+	local := Cluster(t)
+	parts, err := images.FindParts()
+	if errors.Is(err, images.ErrNoParts) {
+		t.Skip(err)
+	}
+	jenkinsImages.need(t, func(ctx context.Context) (string, error) {
+		if err != nil {
+			return "", err
+		}
+		return "", parts.Install(ctx, local)
+	})
+}
