@@ -1,0 +1,234 @@
+package plugins
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	maxTierBytes    = 32 << 20
+	maxHistoryBytes = 512 << 20
+	staleAfter      = 30 * 24 * time.Hour
+)
+
+// A catalog is what one operation has read of the update centre.
+type catalog struct {
+	in *Installer
+	// tier is update-center.json: the warnings, and one release of each plugin.
+	tier       *document
+	advisories *Advisories
+	core       string
+	offered    map[string]*Release
+	// history is plugin-versions.json: every release. It is large, and read only if the tier does not suffice.
+	history      *document
+	historyTried bool
+	historyFile  *os.File
+}
+
+func (in *Installer) openCatalog(ctx context.Context, location string) (*catalog, error) {
+	tier, err := in.readDocument(ctx, []string{forCore(location, in.core)}, maxTierBytes, func(size int64) (spool, error) {
+		store := &memorySpool{}
+		store.Grow(int(max(size, 4<<20)))
+		return store, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var warnings []*warning
+	var generated string
+	var core Release
+	err = errors.Join(tier.decode(tier.members["warnings"], &warnings), tier.decode(tier.members["core"], &core),
+		tier.decode(tier.members["generationTimestamp"], &generated))
+	if err != nil {
+		return nil, err
+	}
+	// A signature does not prove that the file is recent.
+	if made, err := time.Parse(time.RFC3339, generated); err == nil && in.options.Now().Sub(made) > staleAfter {
+		in.notify("%s is %.0f days old, so it lacks later releases and security warnings", tier.name, in.options.Now().Sub(made).Hours()/24)
+	}
+	return &catalog{in: in, tier: tier, advisories: newAdvisories(warnings), core: core.Version, offered: map[string]*Release{}}, nil
+}
+
+func (in *Installer) readDocument(ctx context.Context, locations []string, limit int64, newSpool func(size int64) (spool, error)) (*document, error) {
+	var doc *document
+	err := in.client.readFirst(ctx, locations, func(location string, content io.Reader, size int64) error {
+		if size > limit {
+			return tooLarge("the file", limit)
+		}
+		store, err := newSpool(size)
+		if err == nil {
+			doc, err = scanDocument(redact(location), content, store, limit)
+		}
+		return err
+	})
+	if err != nil || in.roots == nil {
+		return doc, err
+	}
+	if err := doc.verify(in.roots, in.options.Now()); err != nil {
+		return nil, refuse(BadSignature, "the signature of %s is refused: %v. Use unchanged, current metadata with JENKINS_UC_DOWNLOAD, "+
+			"name the signer's root in %s (--root-ca), or set %s=true (--skip-signature)", doc.name, err, RootCAVariable, SkipSignatureVariable)
+	}
+	return doc, nil
+}
+
+// loadHistory leaves history nil if the update centre publishes none.
+func (c *catalog) loadHistory(ctx context.Context) (err error) {
+	if c.historyTried {
+		return nil
+	}
+	c.historyTried = true
+	c.history, err = c.in.readDocument(ctx, c.in.endpoints.history, maxHistoryBytes, func(int64) (store spool, err error) {
+		c.close()
+		c.historyFile, err = createPartial(c.in.cache.dir)
+		return c.historyFile, err
+	})
+	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, statusError(http.StatusForbidden))
+	if missing && c.in.options.Getenv("JENKINS_PLUGIN_INFO") == "" {
+		return nil
+	}
+	return err
+}
+
+func (c *catalog) close() {
+	if c != nil && c.historyFile != nil {
+		discard(c.historyFile)
+	}
+}
+
+// offer returns the release that the tier lists, or nil.
+func (c *catalog) offer(name string) (*Release, error) {
+	release, known := c.offered[name]
+	if at, listed := c.tier.plugins[name]; !known && listed && namePattern.MatchString(name) {
+		var err error
+		if release, err = decodeRelease(c.tier, at, name); err != nil || !versionPattern.MatchString(release.Version) {
+			return nil, err
+		}
+		c.offered[name] = release
+	}
+	return release, nil
+}
+
+func decodeRelease(doc *document, at span, name string) (*Release, error) {
+	release := &Release{}
+	if err := doc.decode(at, release); err != nil {
+		return nil, fmt.Errorf("plugin %s: %w", name, err)
+	}
+	release.Name = name
+	if checksum := hex.EncodeToString(decodeBinary(release.SHA256)); checksumPattern.MatchString(checksum) {
+		release.checksum = checksum
+	}
+	return release, nil
+}
+
+// candidates returns the releases of a plugin, oldest first. A nil catalog lists none.
+// Those given in local take the place of listed ones of the same version.
+func (c *catalog) candidates(name string, local ...*Release) ([]candidate, error) {
+	var all []candidate
+	seen := map[string]bool{}
+	add := func(version string, load func() (*Release, error)) {
+		if !seen[version] && versionPattern.MatchString(version) {
+			seen[version] = true
+			all = append(all, candidate{ParseVersion(version), load})
+		}
+	}
+	if c != nil {
+		offered, err := c.offer(name)
+		if err != nil {
+			return nil, err
+		}
+		local = append(slices.Clip(local), offered)
+	}
+	for _, release := range local {
+		if release != nil {
+			add(release.Version, func() (*Release, error) { return release, nil })
+		}
+	}
+	if c != nil && c.history != nil && namePattern.MatchString(name) {
+		versions, err := c.history.children(c.history.plugins[name])
+		if err != nil {
+			return nil, err
+		}
+		for version, at := range versions {
+			add(version, sync.OnceValues(func() (*Release, error) {
+				release, err := decodeRelease(c.history, at, name)
+				if err == nil {
+					release.Version = version
+				}
+				return release, err
+			}))
+		}
+	}
+	// Jenkins' order has ties and, for odd versions, circles; a fixed start keeps the result fixed.
+	slices.SortFunc(all, func(a, b candidate) int { return strings.Compare(a.version.text, b.version.text) })
+	slices.SortStableFunc(all, func(a, b candidate) int { return a.version.Compare(b.version) })
+	return all, nil
+}
+
+// Advisories reads the update centre's security warnings, and keeps nothing else.
+func (in *Installer) Advisories(ctx context.Context) (*Advisories, error) {
+	c, err := in.openCatalog(ctx, in.endpoints.tier)
+	if err != nil {
+		return nil, err
+	}
+	return c.advisories, nil
+}
+
+// ErrNotAudited is returned by Audit where asking would contact a host that the user did not name.
+var ErrNotAudited = errors.New("security warnings are not checked, since plugins come from the image alone: set JENKINS_UC to a mirror to check them")
+
+// Audit returns the current security warnings for a lock's core and plugins.
+func (in *Installer) Audit(ctx context.Context, lock *Lock, ignored []string) ([]Finding, error) {
+	if lock.Skip && !lock.RefuseAffected && !in.endpoints.mirrored {
+		return nil, ErrNotAudited
+	}
+	c, err := in.openCatalog(ctx, in.endpoints.tier)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	return c.audit(ctx, lock, ignored)
+}
+
+func (c *catalog) audit(ctx context.Context, lock *Lock, ignored []string) ([]Finding, error) {
+	var findings []Finding
+	if lock.Core != "" {
+		findings = c.advisories.Check(CoreName, lock.Core, ignored)
+	}
+	for i, finding := range findings {
+		findings[i].FixedIn = c.advisories.firstFixed(finding, nextCore(finding.LastAffected))
+	}
+	for _, plugin := range lock.Plugins {
+		found := c.advisories.Check(plugin.Name, plugin.Version, ignored)
+		if len(found) == 0 {
+			continue
+		}
+		if c.in.options.FirstFixes {
+			if err := c.loadHistory(ctx); err != nil {
+				return nil, err
+			}
+		}
+		candidates, err := c.candidates(plugin.Name)
+		if err != nil {
+			return nil, err
+		}
+		versions := make([]Version, len(candidates))
+		for i, candidate := range candidates {
+			versions[i] = candidate.version
+		}
+		for _, finding := range found {
+			finding.FixedIn = c.advisories.firstFixed(finding, versions)
+			findings = append(findings, finding)
+		}
+	}
+	return findings, nil
+}
