@@ -1,0 +1,240 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"majordomo/internal/backup/folder"
+)
+
+// RestoreOptions choose what to restore. The zero value is all of the newest sound snapshot.
+type RestoreOptions struct {
+	// AtStart is for a supervisor that is about to start Jenkins. The restore is then skipped if the
+	// home already has its history, an empty store is no error, and until the restore succeeds the
+	// home cannot be backed up.
+	AtStart bool
+	// Snapshot asks for one snapshot, and Archive for one of upstream's archives in ImportFrom, with
+	// no falling back. With AtStart, a home takes each number only once.
+	Snapshot, Archive int64
+	// Job restores only the job or folder of this full name, such as "team/app".
+	Job string
+	// Overwrite replaces even files that are newer than their stored versions, and Jenkins' keys.
+	Overwrite bool
+	// Salvage restores what is readable of a damaged snapshot, instead of passing over it.
+	Salvage bool
+
+	// Seed is another store, and ImportFrom a directory of upstream's N.tar.zstd and N.tar.gz.
+	// They are tried in that order while this store holds no snapshot.
+	Seed       *Store
+	ImportFrom string
+}
+
+// RestoreResult says what a restore did.
+type RestoreResult struct {
+	// Snapshot or Archive is what was restored. With neither, there was nothing to restore.
+	Snapshot *Snapshot `json:"snapshot,omitempty"`
+	Archive  string    `json:"archive,omitempty"`
+	// AlreadyThere says that the home had its history.
+	AlreadyThere bool  `json:"alreadyThere,omitempty"`
+	Files        int64 `json:"files"`
+	Bytes        int64 `json:"bytes"`
+	// Damage has a sentence for each newer snapshot or archive that was passed over, and for each
+	// segment that a salvage lost.
+	Damage []string `json:"damage,omitempty"`
+	// KeptNewer lists what was left alone, because the home's version is newer or of another kind.
+	KeptNewer []string `json:"keptNewer,omitempty"`
+	// KeysSkipped says that Jenkins' key files were stored under another key than this store's.
+	// Running Pipelines then do not resume.
+	KeysSkipped bool `json:"keysSkipped,omitempty"`
+}
+
+// restore is one run of Restore.
+type restore struct {
+	RestoreOptions
+	home, staging string
+	result        RestoreResult
+}
+
+// Restore brings history into home, beside what is there. All is unpacked and checked in a staging
+// directory first, so a damaged snapshot leaves no trace.
+func (s *Store) Restore(ctx context.Context, home string, options RestoreOptions) (RestoreResult, error) {
+	options.Job = strings.Trim(options.Job, "/")
+	r := &restore{RestoreOptions: options, home: home, staging: filepath.Join(home, stagingName)}
+	before, err := readMark(home)
+	if err != nil {
+		return r.result, err
+	}
+	after := before
+	after.Home = cmp.Or(before.Home, rand.Text())
+	occupied := !before.halfRestored() && (before.Complete || holdsBuilds(home))
+	if r.AtStart && !occupied {
+		if err := r.markIncomplete(after); err != nil {
+			return r.result, err
+		}
+	}
+	records, err := s.readLog(ctx)
+	if err != nil {
+		return r.result, err
+	}
+	if r.AtStart && occupied && !r.isDue(before, records) {
+		after.Complete, after.Seen = true, records.head()
+		return RestoreResult{AlreadyThere: true}, after.write(home)
+	}
+	r.Overwrite = r.Overwrite || before.lostInCrash()
+
+	defer os.RemoveAll(r.staging)
+	if err := r.stage(ctx, s, records.snapshots()); err != nil {
+		return r.result, err
+	}
+	if err := r.markIncomplete(after); err != nil {
+		return r.result, err
+	}
+	if err := r.moveIntoHome(); err != nil {
+		return r.result, err
+	}
+	return r.result, r.completeMark(s, after, before, records).write(home)
+}
+
+func (r *restore) markIncomplete(m mark) error {
+	if err := os.MkdirAll(r.home, 0o755); err != nil {
+		return err
+	}
+	m.Complete = false
+	return m.write(r.home)
+}
+
+func (r *restore) completeMark(s *Store, m, before mark, records log) mark {
+	m.Complete = r.Job == "" || !before.halfRestored()
+	s.damaged.Range(func(id, _ any) bool {
+		if id, _ := id.(string); !slices.Contains(m.Damaged, id) {
+			m.Damaged = append(m.Damaged, id)
+		}
+		return true
+	})
+	if r.Job != "" {
+		return m
+	}
+	m.Seen, m.UnflushedIn = records.head(), ""
+	if r.AtStart {
+		m.Asked = cmp.Or(r.asked(), m.Asked)
+		if r.result.Files > 0 {
+			m.UnflushedIn = folder.BootID()
+		}
+	}
+	return m
+}
+
+func (r *restore) asked() string {
+	switch {
+	case r.Archive > 0:
+		return fmt.Sprint("archive ", r.Archive)
+	case r.Snapshot > 0:
+		return fmt.Sprint("snapshot ", r.Snapshot)
+	}
+	return ""
+}
+
+// isDue reports whether a home that has history needs a restore all the same: one was asked for,
+// or Jenkins has run on another home since this one was last used.
+func (r *restore) isDue(m mark, records log) bool {
+	if asked := r.asked(); asked != "" && asked != m.Asked {
+		return true
+	}
+	newest := records.newest(kindSnapshot)
+	return m.Complete && newest != nil && newest.ID > m.Seen && newest.Home != m.Home
+}
+
+// holdsBuilds tells a home with a past from one into which only job definitions were copied.
+func holdsBuilds(item string) bool {
+	builds, _ := os.ReadDir(filepath.Join(item, "builds"))
+	if slices.ContainsFunc(builds, os.DirEntry.IsDir) {
+		return true
+	}
+	for _, container := range jobContainers {
+		inner, _ := os.ReadDir(filepath.Join(item, container))
+		if slices.ContainsFunc(inner, func(e os.DirEntry) bool { return e.IsDir() && holdsBuilds(filepath.Join(item, container, e.Name())) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// stage fills the staging directory from the first source that has anything.
+func (r *restore) stage(ctx context.Context, s *Store, snapshots log) error {
+	if r.Archive == 0 && len(snapshots) == 0 && r.Seed != nil {
+		records, err := r.Seed.readLog(ctx)
+		if err != nil {
+			return err
+		}
+		if s, snapshots = r.Seed, records.snapshots(); len(snapshots) == 0 {
+			return fmt.Errorf("%w: %s holds no snapshot to start from: check its place", ErrNotFound, s)
+		}
+	}
+	if r.Archive == 0 && (len(snapshots) > 0 || r.Snapshot > 0) {
+		return r.stageSnapshot(ctx, s, snapshots)
+	}
+	archives, err := listArchives(r.ImportFrom)
+	switch {
+	case err != nil:
+		return err
+	case len(archives) > 0 || r.Archive > 0:
+		return r.stageArchive(ctx, s, archives)
+	case r.AtStart:
+		return r.clearStaging()
+	}
+	return fmt.Errorf("%w: %s holds no snapshot", ErrNotFound, s)
+}
+
+func (r *restore) stageSnapshot(ctx context.Context, s *Store, snapshots log) error {
+	if r.Snapshot > 0 {
+		if snapshots = slices.DeleteFunc(snapshots, func(c *record) bool { return c.ID != r.Snapshot }); len(snapshots) == 0 {
+			return fmt.Errorf("snapshot %d was %w in %s: `majordomo backup list` shows those that are kept", r.Snapshot, ErrNotFound, s)
+		}
+	}
+	for _, snapshot := range snapshots {
+		err := snapshot.damage
+		if err == nil {
+			err = r.extract(ctx, s, snapshot)
+		}
+		if !errors.Is(err, ErrDamaged) {
+			if err == nil {
+				r.result.Snapshot = new(snapshot.describe(nil))
+			}
+			return err
+		}
+		r.result.Damage = append(r.result.Damage, fmt.Sprintf("snapshot %d: %s", snapshot.ID, err))
+	}
+	return fmt.Errorf("%w: nothing in %s can be restored whole (%s): `majordomo backup restore --salvage` recovers what is readable",
+		ErrDamaged, s, r.result.Damage[0])
+}
+
+func (r *restore) clearStaging() error {
+	r.result.Files, r.result.Bytes = 0, 0
+	if err := os.RemoveAll(r.staging); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(r.home, 0o755); err != nil {
+		return err
+	}
+	return os.Mkdir(r.staging, 0o777)
+}
+
+// wants reports whether a path is to be restored, and whether it proves that the job exists.
+func (r *restore) wants(path string) (wanted, found bool) {
+	if r.Job == "" {
+		return true, true
+	}
+	own, above := belongsToJob(path, r.Job)
+	return own || above, own
+}
+
+func (r *restore) jobNotFound(in string) error {
+	return fmt.Errorf("the job %q was %w in %s: give its full name, such as team/app, or an earlier snapshot", r.Job, ErrNotFound, in)
+}

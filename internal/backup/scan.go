@@ -1,0 +1,193 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"majordomo/internal/backup/folder"
+)
+
+// change is a path that may differ from its stored version, old.
+type change struct {
+	path string
+	mode fs.FileMode
+	old  *node
+}
+
+// focus is the tree of hinted directories. A nil focus covers everything beneath it.
+type focus map[string]focus
+
+func focusOn(hint []string) focus {
+	if hint == nil {
+		return nil
+	}
+	root := focus{jobsFolder: {}}
+	for _, dir := range hint {
+		dir = path.Clean(dir)
+		if !isLocal(dir) {
+			return nil
+		}
+		root.include(dir)
+	}
+	return root
+}
+
+func (f focus) include(dir string) {
+	name, rest, deeper := strings.Cut(dir, "/")
+	next, known := f[name]
+	switch {
+	case !deeper:
+		f[name] = nil
+	case !known:
+		f[name] = focus{}
+		f[name].include(rest)
+	case next != nil:
+		next.include(rest)
+	}
+}
+
+// scanner walks a home beside the catalog, which it does not alter.
+type scanner struct {
+	ctx       context.Context
+	batches   chan<- []change
+	batchSize int
+	scratch   []byte
+
+	pending    []change
+	keyChanges []change
+	removed    []string
+	missing    []string
+	unreadable []string
+}
+
+func (s *scanner) scanHome(home folder.Folder, root *node, within focus, withKeys bool) error {
+	names := historyNames
+	if withKeys {
+		names = slices.Concat(historyNames, keyNames)
+	}
+	for _, name := range names {
+		if info, err := home.Stat(name); err == nil && info.Mode.Type() == fs.ModeSymlink {
+			return fmt.Errorf("%s in the home is a symbolic link, and links are not followed: mount the volume there instead", name)
+		}
+		s.scanName(home, "", name, root.child(name), within[name])
+	}
+	s.send()
+	return s.ctx.Err()
+}
+
+func (s *scanner) scanName(parent folder.Folder, dir, name string, old *node, within focus) {
+	info, err := parent.Stat(name)
+	if err != nil {
+		s.fail(join(dir, name), old, err)
+		return
+	}
+	if old != nil && old.mode.Type() != info.Mode.Type() {
+		s.removed, old = append(s.removed, join(dir, name)), nil
+	}
+	same := old.settled() && old.mode == info.Mode
+	switch info.Mode.Type() {
+	case fs.ModeDir:
+		if !isWorkspace(dir, name) {
+			s.scanDir(parent, change{join(dir, name), info.Mode, old}, same, within)
+		}
+	case fs.ModeSymlink:
+		s.note(change{join(dir, name), info.Mode, old})
+	case 0:
+		if !same || old.recent || old.modTime != info.ModTime || old.size() != info.Size {
+			s.note(change{join(dir, name), info.Mode, old})
+		}
+	}
+}
+
+func (s *scanner) scanDir(parent folder.Folder, dir change, same bool, within focus) {
+	if s.ctx.Err() != nil {
+		return
+	}
+	open, err := parent.Sub(path.Base(dir.path))
+	if err != nil {
+		s.fail(dir.path, dir.old, err)
+		return
+	}
+	defer open.Close()
+	names, err := open.Names(s.scratch)
+	if err != nil {
+		s.fail(dir.path, dir.old, err)
+		return
+	}
+	if !same {
+		s.note(dir)
+	}
+	// In this order nextBuildNumber is read after builds, and so is never behind them.
+	slices.Sort(names)
+	known := 0
+	for _, name := range names {
+		old := dir.old.child(name)
+		if old != nil {
+			known++
+		}
+		if inner, hinted := within[name]; within == nil || hinted || old == nil || !old.mode.IsDir() {
+			s.scanName(open, dir.path, name, old, inner)
+		}
+	}
+	if dir.old == nil || known == len(dir.old.children) {
+		return
+	}
+	for name, old := range dir.old.children {
+		if _, found := slices.BinarySearch(names, name); !found {
+			s.vanished(join(dir.path, name), old)
+		}
+	}
+}
+
+func (s *scanner) fail(file string, old *node, err error) {
+	if !errors.Is(err, fs.ErrNotExist) {
+		s.unreadable = append(s.unreadable, describeUnreadable(file, err))
+	} else if old != nil {
+		s.vanished(file, old)
+	}
+}
+
+// vanished keeps the history of a job that has no config.xml yet, as after an import. Nobody can
+// have deleted it in Jenkins; a seed job that fails to create it does.
+func (s *scanner) vanished(file string, old *node) {
+	if dir, name := path.Split(file); dir == jobsFolder+"/" && old.child("config.xml") == nil && holdsHistory(old) {
+		s.missing = append(s.missing, name)
+	} else {
+		s.removed = append(s.removed, file)
+	}
+}
+
+func holdsHistory(job *node) bool {
+	return job.child("builds") != nil || slices.ContainsFunc(jobContainers, func(name string) bool { return job.child(name) != nil })
+}
+
+func describeUnreadable(file string, err error) string {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return file + ": " + err.Error()
+}
+
+func (s *scanner) note(c change) {
+	if isKeyFile(c.path) {
+		s.keyChanges = append(s.keyChanges, c)
+	} else if s.pending = append(s.pending, c); len(s.pending) == s.batchSize {
+		s.send()
+	}
+}
+
+func (s *scanner) send() {
+	if len(s.pending) == 0 {
+		return
+	}
+	select {
+	case s.batches <- s.pending:
+	case <-s.ctx.Done():
+	}
+	s.pending = nil
+}
