@@ -59,7 +59,8 @@ func ManagerImage(t testing.TB) string {
 func NeedManager(t testing.TB) {
 	t.Helper()
 	helm := machine.Tool(t, "helm")
-	values := []string{"operator.image=" + ManagerImage(t), "operator.watchAllNamespaces=true", "jenkins.enabled=false"}
+	values := []string{"operator.image=" + ManagerImage(t), "operator.watchAllNamespaces=true",
+		"jenkins.enabled=false", "jenkins.backup.pvc.enabled=false"}
 	managerRelease.need(t, func(ctx context.Context) (string, error) {
 		// Helm installs CRDs but never upgrades them, and a cluster may be reused.
 		if _, err := kubectl(ctx, "", "apply", "--server-side", "--force-conflicts", "-f", machine.Repository("deploy", "crds")); err != nil {

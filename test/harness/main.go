@@ -30,6 +30,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"majordomo/test/cluster"
+	"majordomo/test/images"
 	"majordomo/test/machine"
 )
 
@@ -43,6 +44,9 @@ func Main(m *testing.M) {
 	switch {
 	case os.Getenv("MAJORDOMO_INSIDE") != "":
 		unavailable = nil
+		if err := images.KeepSigningRoot(); err != nil {
+			os.Exit(exitStatus(err))
+		}
 	case testing.Short() || flag.Lookup("test.list").Value.String() != "":
 		unavailable = errors.New("-short leaves out the local cluster")
 	default:
