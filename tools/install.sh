@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs prebuilt tools into the user's cache folder and links them into its bin/.
-#   install.sh GROUP...     groups: client, control-plane, node, lint
+#   install.sh GROUP...     groups: client, control-plane, node, object-store, lint
 # A group whose installer is missing is named on standard error, and the status is 3.
 set -euo pipefail
 
@@ -78,13 +78,16 @@ for group in "$@"; do
     debian containerd=containerd runc=runc "${CNI_BIN_DIR:-/usr/lib/cni}/bridge=containernetworking-plugins" \
       iptables=iptables busybox=busybox-static ip=iproute2 openssl=openssl tini=tini git=git git-lfs=git-lfs ssh=openssh-client
     ;;
+  object-store)
+    conda weed seaweedfs=4.18
+    ;;
   lint)
     conda golangci-lint golangci-lint=2.12.2
     conda shellcheck shellcheck=0.11.0
     conda "ruff mypy" ruff=0.16.9 mypy=2.3.0
     ;;
   *)
-    echo "tools: unknown group '$group'; use client, control-plane, node or lint" >&2
+    echo "tools: unknown group '$group'; use client, control-plane, node, object-store or lint" >&2
     exit 2
     ;;
   esac

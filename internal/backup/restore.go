@@ -23,7 +23,8 @@ type RestoreOptions struct {
 	// Snapshot asks for one snapshot, and Archive for one of upstream's archives in ImportFrom, with
 	// no falling back. With AtStart, a home takes each number only once.
 	Snapshot, Archive int64
-	// Job restores only the job or folder of this full name, such as "team/app".
+	// Job restores only the job or folder of this full name, such as "team/app", from the newest
+	// snapshot that holds it.
 	Job string
 	// Overwrite replaces even files that are newer than their stored versions, and Jenkins' keys.
 	Overwrite bool
@@ -203,13 +204,18 @@ func (r *restore) stageSnapshot(ctx context.Context, s *Store, snapshots log) er
 		if err == nil {
 			err = r.extract(ctx, s, snapshot)
 		}
-		if !errors.Is(err, ErrDamaged) {
-			if err == nil {
-				r.result.Snapshot = new(snapshot.describe(nil))
-			}
+		switch {
+		case err == nil:
+			r.result.Snapshot = new(snapshot.describe(nil))
+			return nil
+		case errors.Is(err, ErrDamaged):
+			r.result.Damage = append(r.result.Damage, fmt.Sprintf("snapshot %d: %s", snapshot.ID, err))
+		case r.Snapshot > 0 || !errors.Is(err, ErrNotFound): // A deleted job is looked for in older snapshots.
 			return err
 		}
-		r.result.Damage = append(r.result.Damage, fmt.Sprintf("snapshot %d: %s", snapshot.ID, err))
+	}
+	if len(r.result.Damage) == 0 {
+		return r.jobNotFound("any snapshot")
 	}
 	return fmt.Errorf("%w: nothing in %s can be restored whole (%s): `majordomo backup restore --salvage` recovers what is readable",
 		ErrDamaged, s, r.result.Damage[0])
@@ -236,5 +242,5 @@ func (r *restore) wants(path string) (wanted, found bool) {
 }
 
 func (r *restore) jobNotFound(in string) error {
-	return fmt.Errorf("the job %q was %w in %s: give its full name, such as team/app, or an earlier snapshot", r.Job, ErrNotFound, in)
+	return fmt.Errorf("the job %q was %w in %s: give its full name, such as team/app", r.Job, ErrNotFound, in)
 }

@@ -126,6 +126,8 @@ type Progress struct {
 	Files      int64 `json:"files"`
 	Bytes      int64 `json:"bytes"`
 	TotalBytes int64 `json:"totalBytes,omitempty"`
+	// Waiting is set by a caller that must wait for something before the store can start.
+	Waiting string `json:"waiting,omitempty"`
 }
 
 // Progress may be called while an operation runs.

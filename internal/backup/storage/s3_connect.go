@@ -3,7 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
-	"crypto/md5" //nolint:gosec // S3's transfer checksum.
+	"crypto/md5"
 	"crypto/x509"
 	"encoding/base64"
 	"errors"
@@ -102,7 +102,7 @@ func (s S3) identity() (*credentials.Credentials, error) {
 }
 
 func contentMD5(data []byte) string {
-	sum := md5.Sum(data) //nolint:gosec // S3's transfer checksum.
+	sum := md5.Sum(data)
 	return base64.StdEncoding.EncodeToString(sum[:])
 }
 
