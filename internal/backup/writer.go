@@ -72,8 +72,10 @@ func (w *Writer) reload(ctx context.Context) error {
 	}
 	base := records.newest(kindSnapshot)
 	if base != nil {
-		if err := w.store.checkKey(base); err != nil {
+		if err := w.store.checkKey(base); err != nil && base.Encrypted {
 			return err
+		} else if err != nil {
+			base = nil // Encryption starts here, and vouches for nothing that came before.
 		}
 	}
 	w.base, w.outdated, w.catalog = base, base != nil && records.snapshots()[0] != base, nil

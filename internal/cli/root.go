@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"majordomo/internal/cli/backupcmd"
 	"majordomo/internal/cli/command"
 )
 
@@ -21,6 +22,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.AddCommand(backupcmd.Command())
 	return root
 }
 
