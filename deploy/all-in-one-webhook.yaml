@@ -1,5 +1,5 @@
 # Generated from the Helm chart. Apply the CRDs first.
-# The manager and its webhook, for the namespace default. It needs cert-manager.
+# The manager and its webhook, for the namespace default.
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -8,6 +8,30 @@ metadata:
   labels:
     app.kubernetes.io/name: "jenkins-operator"
     app.kubernetes.io/version: "1.0.0"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "jenkins-operator-webhook"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [jenkins-operator-webhook]
+    verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: "jenkins-operator-webhook"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: jenkins-operator-webhook}
+subjects:
+  - {kind: ServiceAccount, name: jenkins-operator, namespace: "default"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -97,6 +121,22 @@ rules:
     verbs: [bind]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "jenkins-operator-webhook"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [jenkins-webhook-certificate-self-signed]
+    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: "leader-election-rolebinding"
@@ -119,6 +159,17 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jenkins-operato
 subjects:
   - kind: ServiceAccount
     name: jenkins-operator
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "jenkins-operator-webhook"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jenkins-operator-webhook}
+subjects:
+  - {kind: ServiceAccount, name: jenkins-operator, namespace: "default"}
 ---
 apiVersion: v1
 kind: Service
@@ -169,6 +220,10 @@ spec:
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
             - name: POD_NAME
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
+            - name: WEBHOOK_CONFIGURATION
+              value: jenkins-operator-webhook
+            - name: WEBHOOK_SECRET
+              value: jenkins-webhook-certificate-self-signed
           ports:
             - {name: health, containerPort: 8081, protocol: TCP}
             - {name: metrics, containerPort: 8383, protocol: TCP}
@@ -194,11 +249,8 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
-            - {name: webhook-certs, mountPath: /tmp/k8s-webhook-server/serving-certs, readOnly: true}
       volumes:
         - {name: tmp, emptyDir: {}}
-        - name: webhook-certs
-          secret: {secretName: jenkins-webhook-certificate}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -207,8 +259,6 @@ metadata:
   labels:
     app.kubernetes.io/name: "jenkins-operator"
     app.kubernetes.io/version: "1.0.0"
-  annotations:
-    cert-manager.io/inject-ca-from: default/jenkins-webhook-certificate
 webhooks:
   - name: vjenkins.kb.io
     admissionReviewVersions: [v1]
@@ -229,27 +279,6 @@ webhooks:
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: In, values: ["default"]}
----
-apiVersion: cert-manager.io/v1
-kind: Certificate
-metadata:
-  name: "jenkins-webhook-certificate"
-  labels:
-    app.kubernetes.io/name: "jenkins-operator"
-    app.kubernetes.io/version: "1.0.0"
-spec:
-  secretName: jenkins-webhook-certificate
-  dnsNames: [jenkins-webhook-service.default.svc]
-  duration: 2160h
-  renewBefore: 360h
-  issuerRef: {kind: Issuer, name: selfsigned}
----
-apiVersion: cert-manager.io/v1
-kind: Issuer
-metadata:
-  name: "selfsigned"
-  labels:
-    app.kubernetes.io/name: "jenkins-operator"
-    app.kubernetes.io/version: "1.0.0"
-spec:
-  selfSigned: {}
+    matchConditions:
+      - name: asked-for
+        expression: has(object.spec) && has(object.spec.validateSecurityWarnings) && object.spec.validateSecurityWarnings

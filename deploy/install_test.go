@@ -27,10 +27,12 @@ func TestInstallUpgradeUninstall(t *testing.T) {
 	if !strings.Contains(notes, "majordomo -n life open jenkins") {
 		t.Errorf("the notes lack the next step:\n%s", notes)
 	}
-	certificate := s.get("life", "validatingwebhookconfiguration/ci-webhook", ".webhooks[0].clientConfig.caBundle")
+	// The manager writes its authority into the configuration.
+	s.must("kubectl", "patch", "validatingwebhookconfiguration/ci-webhook", "--as=system:serviceaccount:life:jenkins-operator",
+		"-p", `{"webhooks": [{"name": "vjenkins.kb.io", "clientConfig": {"caBundle": "Y2E="}}]}`)
 	s.must("helm", install("life", "--set=webhook.enabled=true")...)
-	if s.get("life", "validatingwebhookconfiguration/ci-webhook", ".webhooks[0].clientConfig.caBundle") != certificate {
-		t.Error("an upgrade replaced the certificate")
+	if s.get("life", "validatingwebhookconfiguration/ci-webhook", ".webhooks[0].clientConfig.caBundle") != "Y2E=" {
+		t.Error("an upgrade removed the manager's authority")
 	}
 	for _, object := range []string{"jenkins/jenkins", "deployment/ci-jenkins-operator"} {
 		if generation := s.get("life", object, ".metadata.generation"); generation != "1" {
@@ -39,11 +41,12 @@ func TestInstallUpgradeUninstall(t *testing.T) {
 	}
 	// No manager answers here, so this shows which resources go to the webhook.
 	s.must("helm", install("life", "--set=webhook.enabled=true,jenkins.validateSecurityWarnings=true")...)
-	other := s.file("{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: other}}")
+	other := s.file("{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: other}, spec: {validateSecurityWarnings: true}}")
 	if _, err := s.try("kubectl", "create", "-n", "life", "-f", other); err == nil || !strings.Contains(err.Error(), "vjenkins.kb.io") {
 		t.Errorf("another Jenkins did not go to the webhook: %v", err)
 	}
 	s.must("kubectl", "create", "-n", "default", "-f", other, "--dry-run=server")
+	s.must("kubectl", "create", "-n", "life", "-f", s.file("{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: unchecked}}"))
 
 	deployment := s.file(s.must("kubectl", "get", "-n", "life", "deployment/ci-jenkins-operator", "-o", "yaml"))
 	s.must("helm", "uninstall", "ci", "--namespace=life")
@@ -111,6 +114,7 @@ func TestPlainManifestsApplyAgainAndAgain(t *testing.T) {
 	s := online(t, "plain")
 	for range 2 {
 		s.must("kubectl", "apply", "--server-side", "-n", "plain", "-f", "all-in-one.yaml")
+		s.must("kubectl", "apply", "--server-side", "-n", "default", "-f", "all-in-one-webhook.yaml")
 	}
 	s.must("kubectl", "auth", "can-i", "--as=system:serviceaccount:plain:jenkins-operator", "-n", "plain", "list", "jenkins")
 }

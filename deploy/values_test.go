@@ -114,6 +114,18 @@ func TestRightsFollowTheWatchedNamespaces(t *testing.T) {
 	}
 }
 
+func TestCertManagerSuppliesTheMountedCertificate(t *testing.T) {
+	objects := render(t, "webhook: {enabled: true, certificate: {certManager: true, duration: 100h}}")
+	certificate := (*decode[map[string]any](t, objects, "Certificate ops/jenkins-webhook-certificate"))["spec"].(map[string]any)
+	volumes := decode[appsv1.Deployment](t, objects, "Deployment ops/ci-jenkins-operator").Spec.Template.Spec.Volumes
+	if certificate["duration"] != "100h" || certificate["secretName"] != volumes[1].Secret.SecretName {
+		t.Errorf("certificate %v, volumes %v", certificate, volumes)
+	}
+	if objects["ClusterRole /ci-webhook"] != nil {
+		t.Error("the manager may edit the webhook, though cert-manager does that")
+	}
+}
+
 func TestBadValuesAreNamed(t *testing.T) {
 	s := offline(t)
 	for values, words := range map[string][]string{

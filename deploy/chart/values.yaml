@@ -157,7 +157,7 @@ webhook:
   enabled: false
   certificate:
     name: webhook-certificate
-    # Have your cert-manager issue and renew it. Otherwise Helm signs one for ten years.
+    # Have your cert-manager issue and renew it. Otherwise the manager does.
     certManager: false
     # These two are for cert-manager.
     duration: 2160h

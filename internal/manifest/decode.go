@@ -108,6 +108,7 @@ func (d *decoder) object(node *yaml.Node, shape *shape, path *field.Path) any {
 			if name = d.unknown(node, e.key, shape, path); name == "" {
 				continue
 			}
+			d.document.respell(node, e, name)
 		}
 		if value := d.value(e.value, shape.fields[name], path.Child(name)); value != nil {
 			object[name] = value

@@ -58,12 +58,22 @@ func (d *Document) child(node *yaml.Node, step string) entry {
 	return entry{}
 }
 
+// respell lets lookups find a misspelt key under the name that was meant.
+func (d *Document) respell(mapping *yaml.Node, misspelt entry, name string) {
+	d.indexes[mapping][name] = misspelt
+}
+
 var pathStep = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
 
 // LineOf returns the line of a field, written as field.Path prints it. For a field that is
 // absent, it returns the line of the nearest parent that is present.
 func (d *Document) LineOf(path string) int {
-	node, line := d.root, d.root.Line
+	_, line := d.find(path)
+	return d.offset + line
+}
+
+func (d *Document) find(path string) (node *yaml.Node, line int) {
+	node, line = d.root, d.root.Line
 	for _, step := range pathStep.FindAllString(path, -1) {
 		found := d.child(node, strings.Trim(step, "[]"))
 		if found.key == nil {
@@ -71,7 +81,16 @@ func (d *Document) LineOf(path string) int {
 		}
 		node, line = found.value, found.key.Line
 	}
-	return d.offset + line
+	return node, line
+}
+
+// LineIn returns the line in the file of a line of the text in a field. It can count only in a
+// literal block; for any other string it returns the field's line.
+func (d *Document) LineIn(path string, line int) int {
+	if node, _ := d.find(path); node.Style == yaml.LiteralStyle {
+		return d.offset + node.Line + line
+	}
+	return d.LineOf(path)
 }
 
 // Problem places a message at a field.

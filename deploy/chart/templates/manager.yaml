@@ -1,5 +1,6 @@
 {{- $operator := .Values.operator }}
-{{- $webhook := .Values.webhook.enabled -}}
+{{- $webhook := .Values.webhook.enabled }}
+{{- $issued := and $webhook .Values.webhook.certificate.certManager -}}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "majordomo.metadata" (list . (include "majordomo.fullname" .)) }}
@@ -75,6 +76,12 @@ spec:
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
             - name: POD_NAME
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
+            {{- if and $webhook (not $issued) }}
+            - name: WEBHOOK_CONFIGURATION
+              value: {{ .Release.Name }}-webhook
+            - name: WEBHOOK_SECRET
+              value: {{ include "majordomo.webhookSecret" . }}
+            {{- end }}
             {{- range $operator.env }}
             - {{ toJson . }}
             {{- end }}
@@ -103,12 +110,12 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
-            {{- if $webhook }}
+            {{- if $issued }}
             - {name: webhook-certs, mountPath: /tmp/k8s-webhook-server/serving-certs, readOnly: true}
             {{- end }}
       volumes:
         - {name: tmp, emptyDir: {}}
-        {{- if $webhook }}
+        {{- if $issued }}
         - name: webhook-certs
           secret: {secretName: {{ include "majordomo.webhookSecret" . }}}
         {{- end }}

@@ -1,4 +1,4 @@
-{{- /* Helm's own Secret has another name than the Jenkins Operator's, whose type is misspelt and cannot change. */}}
+{{- /* The manager's own Secret has another name than the Jenkins Operator's, whose type is misspelt and cannot change. */}}
 {{- define "majordomo.webhookSecret" -}}
 jenkins-{{ .Values.webhook.certificate.name }}{{ if not .Values.webhook.certificate.certManager }}-self-signed{{ end }}
 {{- end }}
@@ -7,7 +7,6 @@ jenkins-{{ .Values.webhook.certificate.name }}{{ if not .Values.webhook.certific
 {{- $certificate := .Values.webhook.certificate }}
 {{- $secret := include "majordomo.webhookSecret" . }}
 {{- $host := printf "jenkins-webhook-service.%s.svc" .Release.Namespace }}
-{{- $data := dict }}
 {{- if $certificate.certManager }}
 apiVersion: cert-manager.io/v1
 kind: Issuer
@@ -25,17 +24,35 @@ spec:
   renewBefore: {{ $certificate.renewbefore }}
   issuerRef: {kind: Issuer, name: selfsigned}
 {{- else }}
-{{- $data = (lookup "v1" "Secret" .Release.Namespace $secret).data }}
-{{- if not $data }}
-  {{- $signed := genSelfSignedCert "jenkins-webhook-service" nil (list $host) 3650 }}
-  {{- $data = dict "tls.crt" (b64enc $signed.Cert) "tls.key" (b64enc $signed.Key) }}
+{{- range $kind, $namespace := dict "Role" .Release.Namespace "ClusterRole" "*" }}
+{{- $name := printf "%s-webhook" $.Release.Name }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+{{ include "majordomo.metadata" (list $ $name $namespace) }}
+rules:
+  {{- if eq $kind "Role" }}
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ $secret }}]
+    verbs: [get, patch]
+  {{- else }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [get, list, watch, patch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+{{ include "majordomo.metadata" (list $ $name $namespace) }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: jenkins-operator, namespace: {{ quote $.Release.Namespace }}}
 {{- end }}
-apiVersion: v1
-kind: Secret
-type: kubernetes.io/tls
-{{ include "majordomo.metadata" (list . $secret) }}
-data:
-  {{- toYaml $data | nindent 2 }}
 {{- end }}
 ---
 apiVersion: v1
@@ -65,9 +82,6 @@ webhooks:
         name: jenkins-webhook-service
         namespace: {{ quote .Release.Namespace }}
         path: /validate-jenkins-io-v1alpha2-jenkins
-      {{- with get $data "tls.crt" }}
-      caBundle: {{ . }}
-      {{- end }}
     rules:
       - apiGroups: [jenkins.io]
         apiVersions: [v1alpha2]
@@ -79,9 +93,11 @@ webhooks:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: In, values: {{ splitList "," . | toJson }}}
     {{- end }}
-    {{- if .Values.jenkins.enabled }}
-    {{- /* Helm writes its Jenkins seconds before the manager that it installs with it can answer. */}}
     matchConditions:
+      - name: asked-for
+        expression: has(object.spec) && has(object.spec.validateSecurityWarnings) && object.spec.validateSecurityWarnings
+    {{- if .Values.jenkins.enabled }}
+      {{- /* Helm writes its Jenkins seconds before the manager that it installs with it can answer. */}}
       - name: not-installed-with-the-webhook
         expression: >-
           object.metadata.name != {{ quote .Values.jenkins.name }} ||

@@ -27,8 +27,7 @@ func generate() error {
 	}
 	return errors.Join(
 		render("all-in-one.yaml", "The manager, for the namespace that you apply it to."),
-		render("all-in-one-webhook.yaml", "The manager and its webhook, for the namespace default. It needs cert-manager.",
-			"--set=webhook.enabled=true,webhook.certificate.certManager=true"),
+		render("all-in-one-webhook.yaml", "The manager and its webhook, for the namespace default.", "--set=webhook.enabled=true"),
 	)
 }
 

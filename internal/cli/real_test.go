@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"majordomo/test/controlplane"
+	"majordomo/test/machine"
+)
+
+func run(t *testing.T, stdin string, args ...string) (string, error) {
+	t.Helper()
+	var output bytes.Buffer
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetIn(strings.NewReader(stdin))
+	root.SetOut(&output)
+	root.SetErr(&output)
+	err := root.ExecuteContext(t.Context())
+	return output.String(), err
+}
+
+// savedForms keep every line where it was, so messages must be the same too.
+func savedForms(t *testing.T, text string) map[string]string {
+	t.Helper()
+	crlf := strings.ReplaceAll(text, "\n", "\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return map[string]string{"plain": text, "CRLF": crlf, "BOM": "\uFEFF" + text, "UTF-16": utf16, "empty documents": text + "\n---\n---\n# nothing\n---\n"}
+}
+
+func TestResourcesFromPublicRepositories(t *testing.T) {
+	// Why validate refuses a file, and why the API server does; empty if it is accepted.
+	refusals := map[string][2]string{
+		"cr-04": {"move it to spec.master.securityContext.fsGroup", "securityContext.fsGroup"},
+		"cr-06": {`metadata.name: invalid value: "dev-NAME"`, "dev-NAME"},
+		"cr-08": {"a Secret only supplies values to files", ""},
+		"cr-09": {"spec.metricsEnabled: unknown field", "metricsEnabled"},
+		"cr-10": {"repeats the key on line 16", "enableAutoReload"},
+	}
+	files, _ := filepath.Glob(filepath.Join(machine.Shared(t, "data", "manifests"), "cr-*.yaml"))
+	if len(files) == 0 {
+		t.Fatal("no files")
+	}
+	program, kubeconfig, cache := machine.Tool(t, "kubectl"), controlplane.Start(t).Kubeconfig(t), t.TempDir()
+	kubectl := func(stdin string, args ...string) (string, error) {
+		cmd := exec.CommandContext(t.Context(), program, append(args, "--kubeconfig", kubeconfig, "--cache-dir", cache)...)
+		cmd.Stdin = strings.NewReader(stdin)
+		output, err := cmd.CombinedOutput()
+		return string(output), err
+	}
+	if output, err := kubectl("", "create", "namespace", "jenkins"); err != nil {
+		t.Fatal(output)
+	}
+
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			text, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := refusals[filepath.Base(file)[:5]]
+			expect := func(who, reason, output string, err error) {
+				t.Helper()
+				if (err != nil) != (reason != "") || !strings.Contains(output, reason) {
+					t.Errorf("%s: got %v, want refusal %q:\n%s", who, err, reason, output)
+				}
+			}
+			plain, _ := run(t, string(text), "render", "-f", "-")
+			for form, saved := range savedForms(t, string(text)) {
+				output, err := run(t, saved, "validate", "-f", "-")
+				expect("validate, "+form, want[0], output, err)
+				output, err = kubectl(saved, "create", "--dry-run=server", "-f", "-")
+				expect("API server, "+form, want[1], output, err)
+				if rendered, _ := run(t, saved, "render", "-f", "-"); rendered != plain {
+					t.Errorf("%s renders differently", form)
+				}
+			}
+			if want[0] == "" {
+				output, err := kubectl(plain, "create", "--dry-run=server", "-f", "-")
+				expect("API server, rendered objects", "", output, err)
+			}
+		})
+	}
+}

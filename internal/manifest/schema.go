@@ -1,0 +1,155 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// A Schema is the part of a CRD's schema that Go types cannot say. Its CEL rules are left out,
+// since each resource's own validation says the same with a fix.
+type Schema struct {
+	Properties           map[string]*Schema `yaml:"properties"`
+	AdditionalProperties *Schema            `yaml:"additionalProperties"`
+	Items                *Schema            `yaml:"items"`
+	Required             []string           `yaml:"required"`
+	Default              any                `yaml:"default"`
+	Enum                 []string           `yaml:"enum"`
+	Pattern              *regexp.Regexp     `yaml:"pattern"`
+	Minimum              *int64             `yaml:"minimum"`
+	Maximum              *int64             `yaml:"maximum"`
+	MinLength            int                `yaml:"minLength"`
+	MaxLength            int                `yaml:"maxLength"`
+	MaxItems             int                `yaml:"maxItems"`
+	ListMapKeys          []string           `yaml:"x-kubernetes-list-map-keys"`
+}
+
+// ParseSchema reads the schema of a CRD that has one version.
+func ParseSchema(crd []byte) (*Schema, error) {
+	var parsed struct {
+		Spec struct {
+			Versions []struct{ Schema map[string]*Schema }
+		}
+	}
+	if err := yaml.Unmarshal(crd, &parsed); err != nil {
+		return nil, err
+	}
+	if len(parsed.Spec.Versions) != 1 {
+		return nil, errors.New("the CRD must have exactly one version")
+	}
+	schema := parsed.Spec.Versions[0].Schema["openAPIV3Schema"]
+	delete(schema.Properties, "status") // the API server ignores what a manifest says there
+	return schema, nil
+}
+
+// FillDefaults adds to a decoded JSON value what the API server would add.
+func (s *Schema) FillDefaults(value any) {
+	if s == nil {
+		return
+	}
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			s.Items.FillDefaults(item)
+		}
+	case map[string]any:
+		for name, child := range s.Properties {
+			if value[name] != nil {
+				child.FillDefaults(value[name])
+			} else if child.Default != nil {
+				value[name] = child.Default
+			}
+		}
+	}
+}
+
+// Check returns what the API server would refuse beyond the wrong keys and types that Decode finds.
+func (d *Document) Check(schema *Schema) field.ErrorList {
+	return d.check(d.root, schema, nil)
+}
+
+func (d *Document) check(node *yaml.Node, schema *Schema, path *field.Path) field.ErrorList {
+	switch node = resolve(node); {
+	case schema == nil || isNull(node):
+		return nil
+	case node.Kind == yaml.MappingNode:
+		return d.checkMapping(node, schema, path)
+	case node.Kind == yaml.SequenceNode:
+		return d.checkList(node, schema, path)
+	default:
+		return checkScalar(scalar(node), schema, path)
+	}
+}
+
+func (d *Document) checkMapping(node *yaml.Node, schema *Schema, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	for _, e := range entries(node) {
+		if name := e.key.Value; schema.AdditionalProperties != nil {
+			errs = append(errs, d.check(e.value, schema.AdditionalProperties, path.Key(name))...)
+		} else {
+			errs = append(errs, d.check(e.value, schema.Properties[name], path.Child(name))...)
+		}
+	}
+	for _, name := range schema.Required {
+		if value := d.child(node, name).value; (value == nil || isNull(value)) && schema.Properties[name].Default == nil {
+			errs = append(errs, field.Required(path.Child(name), "add it"))
+		}
+	}
+	return errs
+}
+
+func (d *Document) checkList(node *yaml.Node, schema *Schema, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	if schema.MaxItems > 0 && len(node.Content) > schema.MaxItems {
+		errs = append(errs, field.TooMany(path, len(node.Content), schema.MaxItems))
+	}
+	seen := map[string]bool{}
+	for i, item := range node.Content {
+		errs = append(errs, d.check(item, schema.Items, path.Index(i))...)
+		var key []string
+		for _, name := range schema.ListMapKeys {
+			key = append(key, d.text(resolve(item), name))
+		}
+		if joined := strings.Join(key, "/"); key != nil {
+			if seen[joined] {
+				errs = append(errs, field.Invalid(path.Index(i), joined, "an earlier item has the same "+strings.Join(schema.ListMapKeys, " and ")+"; keep one"))
+			}
+			seen[joined] = true
+		}
+	}
+	return errs
+}
+
+func checkScalar(value any, schema *Schema, path *field.Path) field.ErrorList {
+	var fix string
+	switch value := value.(type) {
+	case string:
+		switch length := utf8.RuneCountInString(value); {
+		case schema.Enum != nil && !slices.Contains(schema.Enum, value):
+			return field.ErrorList{field.NotSupported(path, value, schema.Enum)}
+		case schema.Pattern != nil && !schema.Pattern.MatchString(value):
+			fix = "write it in the form " + schema.Pattern.String()
+		case length < schema.MinLength:
+			fix = fmt.Sprintf("use at least %d characters", schema.MinLength)
+		case schema.MaxLength > 0 && length > schema.MaxLength:
+			fix = fmt.Sprintf("use at most %d characters", schema.MaxLength)
+		}
+	case int64:
+		switch {
+		case schema.Minimum != nil && value < *schema.Minimum:
+			fix = fmt.Sprintf("use %d or more", *schema.Minimum)
+		case schema.Maximum != nil && value > *schema.Maximum:
+			fix = fmt.Sprintf("use %d or less", *schema.Maximum)
+		}
+	}
+	if fix == "" {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(path, value, fix)}
+}
