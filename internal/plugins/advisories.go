@@ -95,15 +95,17 @@ func Unexcepted(findings []Finding) []Finding {
 }
 
 func (w *warning) match(version string) (lastAffected string, affected bool) {
+	i := slices.IndexFunc(w.Versions, func(r *versionRange) bool { return r == nil || r.matches(version) })
+	if i < 0 || w.Versions[i] == nil {
+		return "", i >= 0 || len(w.Versions) == 0
+	}
+	// The pattern for weekly releases of the core may match long-term ones too.
 	for _, r := range w.Versions {
-		if r == nil {
-			return "", true
-		}
-		if r.matches(version) {
-			return r.LastVersion, true
+		if r != nil && strings.HasPrefix(r.LastVersion, "LTS ") && strings.Count(version, ".") == 2 {
+			return strings.TrimPrefix(r.LastVersion, "LTS "), true
 		}
 	}
-	return "", len(w.Versions) == 0
+	return w.Versions[i].LastVersion, true
 }
 
 // matches follows Jenkins in taking a pattern that cannot be evaluated to match everything.

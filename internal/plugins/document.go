@@ -26,7 +26,7 @@ const (
 type document struct {
 	name    string
 	content io.ReaderAt
-	whole   span
+	size    int64
 	members map[string]span
 	plugins map[string]span
 	// writtenDigest covers the members in the order and spelling of the file, but for the signature.
@@ -75,7 +75,7 @@ func scanDocument(name string, source io.Reader, store spool, limit int64) (*doc
 	if _, ok := doc.members["plugins"]; !ok {
 		return nil, errNotMetadata
 	}
-	doc.whole = span{0, decoder.InputOffset()}
+	doc.size = decoder.InputOffset()
 	return doc, nil
 }
 

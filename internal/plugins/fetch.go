@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto"
-	_ "crypto/sha1" //nolint:gosec // Only for JENKINS_UC_HASH_FUNCTION=SHA1.
+	_ "crypto/sha1" // only for JENKINS_UC_HASH_FUNCTION=SHA1.
 	"errors"
 	"fmt"
 	"io"

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -50,11 +51,14 @@ func isUnpacked(dir string) bool {
 
 // Add puts the lock's plugins into dir as NAME.jpi, and removes no others. Call Fetch first.
 func (in *Installer) Add(lock *Lock, dir string) error {
-	return in.place(lock, func(plugin Locked) string { return filepath.Join(dir, plugin.Name+".jpi") }, dir)
+	if err := os.MkdirAll(dir, 0o775); err != nil {
+		return err
+	}
+	return in.place(lock, func(plugin Locked) string { return filepath.Join(dir, plugin.Name+".jpi") })
 }
 
 // place puts each plugin at its target, having first made sure that all are at hand.
-func (in *Installer) place(lock *Lock, target func(Locked) string, dir string) error {
+func (in *Installer) place(lock *Lock, target func(Locked) string) error {
 	image, err := in.image()
 	if err != nil {
 		return err
@@ -63,9 +67,6 @@ func (in *Installer) place(lock *Lock, target func(Locked) string, dir string) e
 		if image.holding(plugin) == "" && !in.cache.has(plugin.SHA256) {
 			return fmt.Errorf("install %s: it is not in the cache", plugin)
 		}
-	}
-	if err := os.MkdirAll(dir, 0o775); err != nil {
-		return err
 	}
 	var group errgroup.Group
 	group.SetLimit(4)
@@ -93,7 +94,7 @@ func (in *Installer) placeOne(plugin Locked, source, target string) error {
 	// The image's files are copied, never linked: its script may write to the target.
 	if source == "" {
 		source = in.cache.path(plugin.SHA256)
-		if os.Link(source, target) == nil {
+		if os.MkdirAll(filepath.Dir(target), 0o775) == nil && os.Link(source, target) == nil {
 			return nil
 		}
 	}
@@ -118,3 +119,16 @@ func writeFile(path string, content io.Reader) error {
 	}
 	return os.Rename(file.Name(), path)
 }
+
+// Missing returns the part of a lock that dir does not hold yet, to Fetch and Add.
+func (in *Installer) Missing(lock *Lock, dir string) *Lock {
+	missing := *lock
+	missing.Plugins = slices.DeleteFunc(slices.Clone(lock.Plugins), func(plugin Locked) bool {
+		checksum, _ := in.cache.sum(filepath.Join(dir, plugin.Name+".jpi"))
+		return checksum == plugin.SHA256
+	})
+	return &missing
+}
+
+// Save writes the lock's text form to a file, in one step.
+func (l *Lock) Save(path string) error { return writeFile(path, strings.NewReader(l.String())) }

@@ -73,6 +73,26 @@ func (l *Lock) SameSet(other *Lock) bool {
 	})
 }
 
+// Request returns the request that the lock answers, with the lock as its Previous.
+func (l *Lock) Request() Request {
+	return Request{
+		Wants: l.Wants, Latest: l.Latest, Previous: l, Skip: l.Skip,
+		RefuseAffected: l.RefuseAffected, IgnoredWarnings: l.IgnoredWarnings,
+	}
+}
+
+// Pins returns a partial lock of the pinned wants alone, to audit where they do not resolve.
+func Pins(core string, wants []Want) *Lock {
+	lock := &Lock{Core: core}
+	wants, _ = normalize(wants)
+	for _, want := range wants {
+		if want.Pinned() {
+			lock.Plugins = append(lock.Plugins, Locked{Name: want.Name, Version: want.Version})
+		}
+	}
+	return lock
+}
+
 func (l *Lock) want(name string) Want {
 	if l != nil {
 		if i := slices.IndexFunc(l.Wants, func(w Want) bool { return w.Name == name }); i >= 0 {

@@ -14,6 +14,9 @@ type Request struct {
 	Latest bool
 	// Previous is the lock to stay close to. Leave it nil to refresh.
 	Previous *Lock
+	// Recheck puts Previous through RefuseAffected even if it answers the request. Set it for a lock
+	// that was made elsewhere and has not been installed yet.
+	Recheck bool
 	// Skip takes the image's plugins as they are, and only checks that the wanted ones are among them.
 	Skip bool
 	// RefuseAffected rules out each release with a security warning that is not in IgnoredWarnings.
@@ -100,7 +103,8 @@ func (r *resolver) openCatalog(ctx context.Context) (err error) {
 }
 
 func (r *resolver) resolve(ctx context.Context) (*Lock, error) {
-	if previous := r.request.Previous; previous != nil && previous.question() == r.lock.question() {
+	previous, recheck := r.request.Previous, r.request.Recheck && r.request.RefuseAffected
+	if previous != nil && !recheck && previous.question() == r.lock.question() {
 		return previous, nil
 	}
 	if r.request.RefuseAffected || r.lock.Core == "" {
@@ -119,9 +123,20 @@ func (r *resolver) resolve(ctx context.Context) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.record(ctx, set)
+}
+
+func (r *resolver) record(ctx context.Context, set map[string]*Release) (*Lock, error) {
+	previous := r.request.Previous
 	for _, release := range set {
 		if err := r.ensureChecksum(ctx, release); err != nil {
 			return nil, err
+		}
+		locked, _ := previous.Plugin(release.Name)
+		listed := locked.From == "" && release.from == "" && !previous.want(release.Name).outside() && !r.lock.want(release.Name).outside()
+		if listed && locked.Version == release.Version && locked.SHA256 != release.checksum {
+			return nil, refuse(BadChecksum, "%s is locked with the SHA-256 %s, but the update centre now lists %s: if that is right, refresh the lock",
+				locked, locked.SHA256, release.checksum)
 		}
 		r.lock.Plugins = append(r.lock.Plugins, Locked{release.Name, release.Version, release.checksum, release.from, release.URL})
 	}

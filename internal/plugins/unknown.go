@@ -93,15 +93,11 @@ func (r *resolver) refuseUnindexed(ctx context.Context, missing Want, pins []Wan
 }
 
 func (r *resolver) unknownName(name string) string {
-	var deprecations map[string]struct {
-		URL string `json:"url"`
-	}
-	tier := r.catalog.tier
-	if err := tier.decode(tier.members["deprecations"], &deprecations); err == nil && deprecations[name].URL != "" {
+	if deprecations, err := r.catalog.deprecations(); err == nil && deprecations[name].URL != "" {
 		return "plugin " + name + " was withdrawn from the update centre (" + deprecations[name].URL + "): remove it, or give it a download URL"
 	}
 	text := "plugin " + name + " is not in the update centre"
-	if nearest := nearestNames(name, slices.Collect(maps.Keys(tier.plugins))); len(nearest) > 0 {
+	if nearest := nearestNames(name, slices.Collect(maps.Keys(r.catalog.tier.plugins))); len(nearest) > 0 {
 		return text + "; the nearest names are " + strings.Join(nearest, ", ")
 	}
 	return text + ": check its name, or give it a download URL"

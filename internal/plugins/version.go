@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 )
 
@@ -9,6 +10,8 @@ import (
 type Version struct {
 	text  string
 	parts []part
+	// build orders the dated snapshots of one version.
+	build []part
 }
 
 // A part's rank orders it against parts of other kinds; its text orders words and numbers.
@@ -41,8 +44,18 @@ var (
 	initials = map[string]rank{"a": alpha, "b": beta, "m": milestone}
 )
 
+// A snapshot may be dated, as in 1.0-20200101.120000-2, or carry a note in brackets.
+var snapshotSuffix = regexp.MustCompile(`-(?:SNAPSHOT|(\d{8}\.\d{6}-\d+))(?: \(.*\))?$`)
+
 // ParseVersion reads any text as a version.
 func ParseVersion(text string) Version {
+	if match := snapshotSuffix.FindStringSubmatch(text); match != nil {
+		return Version{text, parseParts(strings.TrimSuffix(text, match[0]) + "-snapshot"), parseParts(match[1])}
+	}
+	return Version{text: text, parts: parseParts(text)}
+}
+
+func parseParts(text string) []part {
 	parts := make([]part, 0, 8)
 	rest := strings.ToLower(text)
 	afterNumber := false
@@ -67,7 +80,7 @@ func ParseVersion(text string) Version {
 			}
 		}
 	}
-	return Version{text, trimParts(parts, func(p part) bool { return p.isEmpty() || p.rank == nested })}
+	return trimParts(parts, func(p part) bool { return p.isEmpty() || p.rank == nested })
 }
 
 func newPart(token string, beforeDigit bool) part {
@@ -100,9 +113,17 @@ func (v Version) String() string { return v.text }
 
 // Compare returns -1, 0 or 1 as v is older than, equal to or newer than other.
 func (v Version) Compare(other Version) int {
-	shared := min(len(v.parts), len(other.parts))
-	for i, left := range v.parts[:shared] {
-		right := other.parts[i]
+	order := compareParts(v.parts, other.parts)
+	if order == 0 && len(v.build) > 0 && len(other.build) > 0 {
+		return compareParts(v.build, other.build)
+	}
+	return order
+}
+
+func compareParts(a, b []part) int {
+	shared := min(len(a), len(b))
+	for i, left := range a[:shared] {
+		right := b[i]
 		switch {
 		case left.rank != right.rank:
 			return cmp.Compare(left.rank, right.rank)
@@ -112,7 +133,7 @@ func (v Version) Compare(other Version) int {
 			return strings.Compare(left.text, right.text)
 		}
 	}
-	return compareWithNothing(v.parts[shared:]) - compareWithNothing(other.parts[shared:])
+	return compareWithNothing(a[shared:]) - compareWithNothing(b[shared:])
 }
 
 func compareWithNothing(parts []part) int {

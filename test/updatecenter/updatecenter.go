@@ -4,7 +4,7 @@ package updatecenter
 
 import (
 	"bytes"
-	"crypto/sha1" //nolint:gosec // The metadata format lists SHA-1 too.
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -105,7 +105,7 @@ func (c *Center) AddFile(file string) error {
 }
 
 func (c *Center) publish(e *entry, content []byte) {
-	sum1, sum256 := sha1.Sum(content), sha256.Sum256(content) //nolint:gosec // See the import.
+	sum1, sum256 := sha1.Sum(content), sha256.Sum256(content)
 	e.SHA1, e.SHA256 = base64.StdEncoding.EncodeToString(sum1[:]), base64.StdEncoding.EncodeToString(sum256[:])
 	// As on a real mirror, the metadata names a host that clients must not contact.
 	e.URL = "https://updates.invalid/download/plugins/" + e.Name + "/" + e.Version + "/" + e.Name + ".hpi"

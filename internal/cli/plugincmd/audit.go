@@ -1,0 +1,131 @@
+package plugincmd
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"majordomo/internal/cli/command"
+	"majordomo/internal/plugins"
+)
+
+func auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit [NAME[:VERSION]...]",
+		Short: "List the security warnings of a resolved set and its core",
+		Long:  "List the security warnings of the core, the plugins and all that they need. The exit status is 1 if there is one that is not ignored.",
+		Example: `  majordomo plugins audit -f plugins.lock
+  majordomo plugins audit --core 2.541.1 workflow-cps:2.61 --ignore SECURITY-1266-workflow-cps`,
+	}
+	f := addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return f.run(cmd, args, "", func(j job) error {
+			findings, err := j.audit()
+			if findings == nil && err != nil {
+				return err
+			}
+			if err := cmp.Or(printFindings(cmd, f.format, findings), err); err != nil {
+				return err
+			}
+			if len(plugins.Unexcepted(findings)) > 0 {
+				return command.ErrFinding
+			}
+			return nil
+		})
+	}
+	return cmd
+}
+
+// audit returns the findings of the pins alone, beside the error, if the set does not resolve.
+func (j job) audit() ([]plugins.Finding, error) {
+	ctx, request := j.cmd.Context(), j.request
+	request.Recheck = false
+	resolution, err := j.Resolve(ctx, request)
+	if reason, _ := plugins.Refusal(err); reason == plugins.SecurityWarning {
+		request.RefuseAffected = false
+		resolution, err = j.Resolve(ctx, request)
+	}
+	switch reason, _ := plugins.Refusal(err); {
+	case reason == plugins.Conflict || reason == plugins.UnknownPlugin:
+		findings, _ := j.Audit(ctx, plugins.Pins(j.Core(), request.Wants), request.IgnoredWarnings)
+		return findings, fmt.Errorf("only the pins were audited, not their dependencies: %w", err)
+	case err != nil || resolution.Audited:
+		return resolution.Findings, err
+	}
+	return j.Audit(ctx, resolution.Lock, request.IgnoredWarnings)
+}
+
+func printFindings(cmd *cobra.Command, format *command.Format, findings []plugins.Finding) error {
+	if format.JSON() {
+		return command.PrintJSON(cmd, append([]plugins.Finding{}, findings...))
+	}
+	var rows [][]string
+	for _, finding := range findings {
+		fixed := cmp.Or(finding.FixedIn, "no fix")
+		if finding.FixedIn == "" && finding.Name == plugins.CoreName && finding.LastAffected != "" {
+			fixed = "after " + finding.LastAffected
+		}
+		if finding.Ignored {
+			finding.ID += " (ignored)"
+		}
+		rows = append(rows, []string{finding.Name, finding.Version, finding.ID, fixed, finding.Message + " " + finding.URL})
+	}
+	return printTable(cmd, "No security warnings.", []string{"NAME", "VERSION", "WARNING", "FIXED IN", "DETAILS"}, rows)
+}
+
+func outdatedCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "outdated [NAME[:VERSION]...]",
+		Short: "List the plugins that have newer releases, or are deprecated",
+		Long:  "List the plugins that have newer releases, or are deprecated. FITS is what each would get with no pins and no lock.",
+		Example: `  majordomo plugins outdated -f plugins.lock
+  majordomo plugins outdated -f plugins.txt --core 2.568.2`,
+	}
+	f := addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return f.run(cmd, args, "", func(j job) error {
+			upgrades, err := j.Outdated(cmd.Context(), j.request)
+			if err != nil {
+				return err
+			}
+			if f.format.JSON() {
+				return command.PrintJSON(cmd, append([]plugins.Upgrade{}, upgrades...))
+			}
+			var rows [][]string
+			for _, u := range upgrades {
+				rows = append(rows, []string{u.Name, u.Current, cmp.Or(u.Fits, "-"), cmp.Or(u.Newest, "-"), remarks(u)})
+			}
+			return printTable(cmd, "All plugins are up to date.", []string{"NAME", "CURRENT", "FITS", "NEWEST", "NOTES"}, rows)
+		})
+	}
+	return cmd
+}
+
+func remarks(upgrade plugins.Upgrade) string {
+	var notes []string
+	if upgrade.NeedsCore != "" {
+		notes = append(notes, "the newest needs Jenkins "+upgrade.NeedsCore)
+	}
+	if upgrade.BreaksSettings {
+		notes = append(notes, "saved settings may not load")
+	}
+	if upgrade.Deprecated {
+		notes = append(notes, "deprecated")
+	}
+	return strings.Join(notes, "; ")
+}
+
+func printTable(cmd *cobra.Command, ifEmpty string, header []string, rows [][]string) error {
+	if len(rows) == 0 {
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), ifEmpty)
+		return err
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{header}, rows...) {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return table.Flush()
+}
