@@ -15,6 +15,7 @@ import (
 
 	"majordomo/internal/cli/backupcmd"
 	"majordomo/internal/cli/command"
+	"majordomo/internal/cli/plugincmd"
 	"majordomo/internal/version"
 )
 
@@ -31,6 +32,7 @@ func newRoot() *cobra.Command {
 	addTo(root, "files", validateCommand(), renderCommand(), diffCommand())
 	addTo(root, "daily", statusCommand(), openCommand(), credentialsCommand(), logsCommand(), restartCommand())
 	root.AddCommand(versionCommand())
+	root.AddCommand(plugincmd.Command())
 	return root
 }
 
