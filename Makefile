@@ -62,3 +62,12 @@ lint-scripts:
 	shellcheck $(call sources,'*.sh' .ci/run)
 	$(if $(PYTHON),ruff check $(PYTHON) && ruff format --check $(PYTHON))
 	$(if $(TYPED_PYTHON),mypy $(TYPED_PYTHON))
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+RELEASE_GOFLAGS ?= -trimpath
+
+.PHONY: release
+release: ## Build the programs, images, chart and checksums into dist/ (VERSION, IMAGE, PLATFORMS, PUSH=1)
+	@tools/install.sh client
+	go build -o bin/release ./deploy/internal/release
+	GOFLAGS='$(RELEASE_GOFLAGS)' bin/release -version='$(VERSION)' -image='$(IMAGE)' -platforms='$(PLATFORMS)' -chart-url='$(CHART_URL)' $(if $(filter 1 true yes,$(PUSH)),-push)

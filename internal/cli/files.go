@@ -25,13 +25,18 @@ func addFileFlag(cmd *cobra.Command) *fileFlag {
 	return (*fileFlag)(&paths)
 }
 
-// read gives each object in the files to visit, and returns all problems, file by file.
-func (f *fileFlag) read(cmd *cobra.Command, args []string, visit func(*manifest.Document) manifest.Problems) (manifest.Problems, error) {
+// read calls each for the objects in the files, and returns all problems, file by file.
+func (f *fileFlag) read(cmd *cobra.Command, args []string, each func(*manifest.Document) manifest.Problems) (manifest.Problems, error) {
 	paths := slices.Concat(*f, args)
 	if len(paths) == 0 {
 		return nil, command.Usagef("name what to read: -f FILE, -f FOLDER, or -f - for standard input")
 	}
 	var problems manifest.Problems
+	empty := true
+	visit := func(document *manifest.Document) manifest.Problems {
+		empty = false
+		return each(document)
+	}
 	for _, path := range paths {
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {
 			problems = append(problems, readFile(cmd, path, true, visit)...)
@@ -52,6 +57,9 @@ func (f *fileFlag) read(cmd *cobra.Command, args []string, visit func(*manifest.
 		if err != nil {
 			return nil, err
 		}
+	}
+	if empty && len(problems) == 0 { // the command that should have filled a pipe has probably failed
+		problems = manifest.Problems{{File: strings.Join(paths, ", "), Message: "there is no Kubernetes object here; check the path, or the command that wrote it"}}
 	}
 	return problems, cmd.Context().Err()
 }

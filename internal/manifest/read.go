@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -168,37 +166,6 @@ func (p part) checkLimits(node *yaml.Node, depth int, budget *int) *Problem {
 		}
 	}
 	return nil
-}
-
-var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-
-// syntaxFixes pairs the parser's words with the mistake that usually causes them.
-var syntaxFixes = [][2]string{
-	{"tab character", "indent with spaces"},
-	{"cannot start any token", "indent with spaces, not tabs, and quote a value that starts with @, ` or %"},
-	{"mapping values are not allowed", `check the indentation, and quote a value that contains ": "`},
-	{"could not find expected ':'", "write a colon and a space after the key"},
-	{"did not find expected key", "check the indentation and the quotes from here on"},
-	{"did not find expected '-'", "check the indentation of the list from here on"},
-	{"did not find expected ','", "look for a missing comma, quote or closing bracket from here on"},
-	{"unexpected end of stream", "close the quote that opens here"},
-	{"unknown escape character", "use single quotes, or double each backslash"},
-	{"unknown anchor", "quote a value that starts with *; an anchor reaches only to the next ---"},
-	{"alphabetic or numeric character", "quote a value that starts with * or &"},
-	{"<document start>", "remove any % directive, and put --- between objects"},
-}
-
-func (p part) syntaxProblem(err error) *Problem {
-	match := syntaxError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(match[1])
-	message := match[2]
-	for _, fix := range syntaxFixes {
-		if strings.Contains(message, fix[0]) {
-			message += "; " + fix[1]
-			break
-		}
-	}
-	return p.problem(max(line, 1), "invalid YAML: %s", message)
 }
 
 func (p part) objects(root *yaml.Node, yield func(*Document, *Problem) bool) bool {

@@ -75,6 +75,8 @@ func TestAnUnreadableDocumentHidesNoOther(t *testing.T) {
 		"tab":          {"a:\n\tb: 1\n", "f:4: invalid YAML: found character that cannot start any token; indent with spaces"},
 		"colon":        {"a: 1\nb: c: d\n", "f:4: invalid YAML: mapping values are not allowed"},
 		"glob":         {"a: *.jenkins\n", "quote a value that starts with *"},
+		"no-break":     {"a:\u00a01\nb: 2\n", "line 3 has a no-break space"},
+		"fence":        {"a: 1\n```\n", "f:4: invalid YAML: this line is a Markdown fence"},
 		"not object":   {"- a\n", "f:3: found a list where an object"},
 		"cycle":        {"a: &a [*a]\n", "nested more than 100 deep"},
 		"merge cycle":  {"a: &a {<<: *a}\n", "nested more than 100 deep"},

@@ -19,6 +19,8 @@ func (d *decoder) unknown(mapping, key *yaml.Node, shape *shape, parent *field.P
 	nearest := Nearest(key.Value, names)
 	home := homeOf(d.root, key.Value, parent)
 	switch {
+	case strings.ContainsRune(key.Value, noBreakSpace):
+		d.report(key, path, "the line has a no-break space; retype it as a plain one")
 	case nearest != "" && (home == "" || distance(key.Value, nearest) <= 1):
 		d.report(key, path, "unknown field; did you mean %q?", nearest)
 		if d.document.child(mapping, nearest).key == nil {
