@@ -66,3 +66,6 @@ func StateName(jenkins string) string { return "jenkins-operator-state-" + jenki
 func Name(jenkins, revision string) string {
 	return "jenkins-operator-bundle-" + jenkins + "-" + revision
 }
+
+// SeedJobName names the job of a seed.
+func SeedJobName(id string) string { return id + "-job-dsl-seed" }

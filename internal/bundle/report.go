@@ -104,3 +104,6 @@ func ParseReport(annotations map[string]string) Report {
 	}
 	return report
 }
+
+// AwaitingRestore is the reason of a supervisor that waits for State.Restored.
+const AwaitingRestore = "AwaitingRestore"

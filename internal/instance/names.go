@@ -32,9 +32,6 @@ func AccountName(jenkins string) string { return "jenkins-operator-" + jenkins }
 // SeedAgentName names the seed agent's Deployment.
 func SeedAgentName(jenkins string) string { return "seed-job-agent-" + jenkins }
 
-// SeedJobName names the job of a seed.
-func SeedJobName(id string) string { return id + "-job-dsl-seed" }
-
 func seedAgentSecretName(jenkins string) string { return "jenkins-operator-seed-agent-" + jenkins }
 
 func roleBindingName(jenkins string, role rbacv1.RoleRef) string {

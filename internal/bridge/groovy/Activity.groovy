@@ -1,0 +1,69 @@
+import hudson.model.Item
+import hudson.model.Run
+import hudson.model.TaskListener
+import hudson.model.listeners.ItemListener
+import hudson.model.listeners.RunListener
+import jenkins.model.Jenkins
+
+/** Counts what happens to jobs and builds, and remembers where, so that a snapshot need not search. */
+class Activity {
+    long counter = 1
+    Set<String> directories = []
+
+    Activity() {
+        RunListener.all().add(new BuildActivity(this))
+        ItemListener.all().add(new JobActivity(activity: this))
+    }
+
+    synchronized void changed(File directory) {
+        if (directory != null) {
+            directories << Jenkins.get().rootDir.toPath().relativize(directory.toPath()).toString()
+        }
+        counter++
+        notifyAll()
+    }
+
+    /** Waits for a change after the given count, and hands over the directories since the last call. */
+    synchronized Map await(long after, long millis) {
+        if (counter <= after && millis > 0) {
+            wait(millis)
+        }
+        Map answer = [counter: counter, changed: directories]
+        directories = []
+        answer
+    }
+}
+
+class BuildActivity extends RunListener<Run> {
+    final Activity activity
+
+    BuildActivity(Activity activity) {
+        super(Run)
+        this.activity = activity
+    }
+
+    @Override
+    void onStarted(Run run, TaskListener listener) { activity.changed(run.rootDir) }
+
+    @Override
+    void onFinalized(Run run) { activity.changed(run.rootDir) }
+
+    @Override
+    void onDeleted(Run run) { activity.changed(run.rootDir) }
+}
+
+class JobActivity extends ItemListener {
+    Activity activity
+
+    @Override
+    void onCreated(Item item) { activity.changed(item.rootDir) }
+
+    @Override
+    void onUpdated(Item item) { activity.changed(item.rootDir) }
+
+    @Override
+    void onDeleted(Item item) { activity.changed(item.rootDir) }
+
+    @Override
+    void onLocationChanged(Item item, String from, String to) { activity.changed(new File(Jenkins.get().rootDir, 'jobs')) }
+}

@@ -1,0 +1,81 @@
+package supervisor
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"maps"
+
+	"majordomo/internal/bundle"
+	"majordomo/internal/plugins"
+)
+
+// configuration is a bundle with the values of its Secrets at one moment, and in time its plugins.
+type configuration struct {
+	*bundle.Bundle
+	revision string
+	// secrets holds the data of each Secret by name.
+	secrets     map[string]map[string][]byte
+	fingerprint string
+	credentials map[string][]byte
+	keys        map[string][]byte
+
+	installer *plugins.Installer
+	lock      *plugins.Lock
+	// resolution is zero if the lock was carried over.
+	resolution plugins.Resolution
+}
+
+func (s *supervisor) load(ctx context.Context, revision bundle.Revision) (*configuration, error) {
+	loaded, err := s.cluster.bundle(ctx, revision.ID)
+	if err != nil {
+		return nil, err
+	}
+	config := &configuration{Bundle: loaded, revision: revision.ID, secrets: map[string]map[string][]byte{}}
+	versions := map[string]string{}
+	for _, name := range loaded.Secrets(s.env.name) {
+		secret, err := s.cluster.secret(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if secret == nil {
+			return nil, outage("ReferenceMissing", "Secret %s does not exist: create it", name)
+		}
+		config.secrets[name], versions[name] = secret.Data, secret.ResourceVersion
+		s.redactor.learn(secret.Data)
+	}
+	config.fingerprint = bundle.Fingerprint(versions)
+	config.credentials, config.keys = config.secrets[bundle.CredentialsName(s.env.name)], config.secrets[bundle.KeysName(s.env.name)]
+	if len(config.keys[bundle.BridgeTokenKey]) == 0 || len(config.keys[bundle.AgentKey]) == 0 ||
+		len(config.credentials[bundle.UserKey]) == 0 || len(config.credentials[bundle.PasswordKey]) == 0 {
+		return nil, outage("ReferenceMissing", "waiting for the manager to complete the Secrets %s and %s", bundle.CredentialsName(s.env.name), bundle.KeysName(s.env.name))
+	}
+	return config, nil
+}
+
+// check finds what is wrong with the Secrets, before Jenkins hears of them.
+func (c *configuration) check() error {
+	for _, seed := range c.Seeds {
+		if _, err := seedCredential(seed, c.secrets[seed.Secret]); err != nil {
+			return refusal(bundle.UserStage, "SeedCredentialInvalid", "seed job %s: Secret %s: %v", seed.ID, seed.Secret, err)
+		}
+	}
+	return nil
+}
+
+// values joins the Secrets of some files. For a repeated key, the last wins.
+func (c *configuration) values(files bundle.Files) map[string][]byte {
+	values := map[string][]byte{}
+	for _, name := range files.Secrets {
+		maps.Copy(values, c.secrets[name])
+	}
+	return values
+}
+
+func (c *configuration) credentialsHash() string {
+	mac := hmac.New(sha256.New, c.keys[bundle.BridgeTokenKey])
+	mac.Write(c.credentials[bundle.UserKey])
+	mac.Write(c.credentials[bundle.PasswordKey])
+	return base64.StdEncoding.EncodeToString(mac.Sum(nil))
+}

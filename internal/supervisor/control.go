@@ -1,0 +1,55 @@
+package supervisor
+
+import (
+	"crypto/subtle"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"majordomo/internal/bridge"
+	"majordomo/internal/bundle"
+	"majordomo/internal/podguard"
+)
+
+const (
+	guardPath = "/build-pod"
+	// maxPodSize is above what the API server accepts.
+	maxPodSize = 4 << 20
+)
+
+// serveControl answers the bridge and, through a port-forward, the CLI.
+func (s *supervisor) serveControl() error {
+	control := http.NewServeMux()
+	control.HandleFunc("POST "+guardPath, s.guardBuildPod)
+	s.history.register(control)
+	return serve(fmt.Sprintf("127.0.0.1:%d", bundle.ControlPort), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if token := s.token.Load(); token == nil || subtle.ConstantTimeCompare([]byte(r.Header.Get(bridge.TokenHeader)), []byte(*token)) != 1 {
+			http.Error(w, "wrong token, or Jenkins has not started yet", http.StatusForbidden)
+			return
+		}
+		control.ServeHTTP(w, r)
+	}))
+}
+
+// guardBuildPod judges a pod that the Kubernetes plugin is about to create.
+func (s *supervisor) guardBuildPod(w http.ResponseWriter, r *http.Request) {
+	var pod corev1.Pod
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxPodSize)).Decode(&pod); err != nil {
+		http.Error(w, "this pod is not valid: "+err.Error(), http.StatusBadRequest)
+		return
+	}
+	rules := s.buildPods.Load()
+	if gained := podguard.Check(&pod, podguard.Protected{Secrets: rules.Secrets, Claims: rules.Claims}); len(gained) > 0 && !rules.AllowControllerAccess {
+		http.Error(w, fmt.Sprintf("a build pod may not use the controller's %s. Give the build its own, or set spec.buildPods.allowControllerAccess in the Jenkins resource.",
+			strings.Join(gained, ", ")), http.StatusForbidden)
+		return
+	}
+	if !rules.KeepSecurityContext {
+		podguard.Restrict(&pod.Spec, rules.AssignedUser)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(&pod) //nolint:errchkjson // a broken answer fails the launch
+}

@@ -1,0 +1,98 @@
+package supervisor
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"majordomo/internal/bundle"
+)
+
+// layFiles writes a configuration's files and secret values where Jenkins reads them, all in memory.
+func layFiles(config *configuration) error {
+	files := map[string][]byte{}
+	for i, file := range config.CasC.Files {
+		files[filepath.Base(cascPath(i))] = []byte(file.Text)
+	}
+	for i, file := range config.Groovy.Files {
+		files[filepath.Base(groovyPath(i))] = []byte(file.Text)
+	}
+	return errors.Join(
+		mirror(filesDir, files),
+		mirror(bundle.CasCSecretsDir, cascValues(config)),
+		mirror(bundle.GroovySecretsDir, config.values(config.Groovy)),
+	)
+}
+
+// cascValues protects the values that a file takes as they are. The plugin would otherwise treat a
+// ${...} inside a password as a variable. A value that only goes through a function stays exact.
+func cascValues(config *configuration) map[string][]byte {
+	exact, values := config.values(config.CasC), config.values(config.CasC)
+	for _, file := range config.CasC.Files {
+		for _, variable := range findVariables(file.Text) {
+			if value, supplied := exact[variable.key]; supplied && !variable.nested {
+				values[variable.key] = bytes.ReplaceAll(value, []byte("${"), []byte("^${"))
+			}
+		}
+	}
+	return values
+}
+
+// mirror makes dir hold exactly these files. A reader never sees half of one.
+func mirror(dir string, files map[string][]byte) error {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return err
+	}
+	const draft = "..draft" // no key of a Secret begins with two dots
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(dir, draft), content, 0o600); err != nil {
+			return err
+		}
+		if err := os.Rename(filepath.Join(dir, draft), filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if _, wanted := files[entry.Name()]; !wanted {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// checkpoint holds Jenkins' global settings as they were before a change. CasC cannot undo a setting,
+// so going back means putting these files back while no JVM runs.
+type checkpoint map[string][]byte
+
+func takeCheckpoint(home string) (checkpoint, error) {
+	entries, err := os.ReadDir(home)
+	saved := checkpoint{}
+	for _, entry := range entries {
+		name := entry.Name()
+		// The queue and the list of running Pipelines are history, not settings.
+		if !entry.Type().IsRegular() || filepath.Ext(name) != ".xml" || name == "queue.xml" || strings.Contains(name, "FlowExecutionList") {
+			continue
+		}
+		content, readErr := os.ReadFile(filepath.Join(home, name))
+		saved[name], err = content, errors.Join(err, readErr)
+	}
+	return saved, err
+}
+
+func (c checkpoint) restore(home string) error {
+	now, err := takeCheckpoint(home)
+	for name := range now {
+		if _, existed := c[name]; !existed {
+			err = errors.Join(err, os.Remove(filepath.Join(home, name)))
+		}
+	}
+	for name, content := range c {
+		if !bytes.Equal(now[name], content) {
+			err = errors.Join(err, os.WriteFile(filepath.Join(home, name), content, 0o600))
+		}
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"reflect"
+	"runtime/debug"
+	"time"
+
+	"majordomo/internal/bundle"
+	"majordomo/internal/plugins"
+)
+
+const (
+	auditInterval      = 6 * time.Hour
+	auditRetryInterval = 10 * time.Minute
+)
+
+// preparePlugins gives the configuration its lock, and gets every release of it into the cache.
+func (s *supervisor) preparePlugins(ctx context.Context, state bundle.State, config *configuration) (err error) {
+	current := s.current.Load()
+	if current != nil && current.TrustedCA == config.TrustedCA && reflect.DeepEqual(current.Plugins, config.Plugins) {
+		config.installer, config.lock = current.installer, current.lock
+		return nil
+	}
+	defer func() { err = pluginProblem(err) }()
+
+	cacheDir, blobs := s.history.pluginCache()
+	config.installer, err = plugins.New(plugins.Options{
+		Getenv: os.Getenv, CABundle: []byte(config.TrustedCA), WAR: warPath(), ImageDir: imagePluginsDir(),
+		CacheDir: cacheDir, Blobs: blobs, Notify: func(message string) { slog.Info(message) },
+	})
+	if err != nil {
+		return err
+	}
+	request := plugins.Request{
+		Latest: config.Plugins.Latest, Skip: config.Plugins.Skip,
+		RefuseAffected: config.Plugins.RefuseAffected, IgnoredWarnings: config.Plugins.IgnoredWarnings,
+	}
+	for _, wanted := range config.Plugins.Wanted {
+		request.Wants = append(request.Wants, plugins.Want(wanted))
+	}
+	if request.Previous, err = previousLock(state, current, config); err != nil {
+		return err
+	}
+	resolution, err := config.installer.Resolve(ctx, request)
+	if err != nil {
+		return err
+	}
+	config.lock, config.resolution = resolution.Lock, resolution
+	return config.installer.Fetch(ctx, config.lock)
+}
+
+// previousLock is the lock to stay close to, or nil for a fresh resolution.
+func previousLock(state bundle.State, current, next *configuration) (*plugins.Lock, error) {
+	switch {
+	case next.Plugins.Lock != "":
+		return plugins.ParseLock(next.Plugins.Lock)
+	case current != nil && (next.revision != state.Good.ID || state.Lock == ""):
+		return current.lock, nil
+	case state.Lock != "" && state.Good.Refresh == next.Plugins.Refresh:
+		return plugins.ParseLock(state.Lock)
+	}
+	return nil, nil //nolint:nilnil // there is none
+}
+
+func installPlugins(ctx context.Context, config *configuration, dir string) error {
+	// Again, since the cache may have been emptied after the lock was made.
+	if err := config.installer.Fetch(ctx, config.lock); err != nil {
+		return pluginProblem(err)
+	}
+	return config.installer.Install(config.lock, dir)
+}
+
+func pluginProblem(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if reason, refused := plugins.Refusal(err); refused {
+		return refusal(bundle.BaseStage, string(reason), "%v", err)
+	}
+	return outage("UpdateCenterUnavailable", "%v", err)
+}
+
+// pluginsChanged follows a new lock's coming into force.
+func (s *supervisor) pluginsChanged(previous, config *configuration) {
+	keep := []*plugins.Lock{config.lock}
+	if previous != nil {
+		keep = append(keep, previous.lock)
+	}
+	if good, err := plugins.ParseLock(s.cluster.latest().Lock); err == nil {
+		keep = append(keep, good)
+	}
+	if err := config.installer.Prune(keep...); err != nil {
+		slog.Warn("cannot prune the plugin cache", "error", err)
+	}
+	if config.resolution.Audited {
+		s.reportFindings(config.resolution.Findings)
+	} else {
+		signalOnce(s.auditNow)
+	}
+}
+
+// auditPlugins looks for new security warnings. Jenkins does not depend on it.
+func (s *supervisor) auditPlugins(ctx context.Context) {
+	for wait := auditInterval; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.auditNow:
+		case <-time.After(wait):
+		}
+		wait = auditInterval
+		config := s.current.Load()
+		if config == nil {
+			continue
+		}
+		findings, err := config.installer.Audit(ctx, config.lock, config.Plugins.IgnoredWarnings)
+		debug.FreeOSMemory()
+		if err == nil {
+			s.reportFindings(findings)
+		} else if !errors.Is(err, plugins.ErrNotAudited) {
+			slog.Warn("cannot check for security warnings", "error", err)
+			wait = auditRetryInterval
+		}
+	}
+}
+
+func (s *supervisor) reportFindings(findings []plugins.Finding) {
+	warnings := []bundle.Warning{}
+	for _, finding := range plugins.Unexcepted(findings) {
+		warnings = append(warnings, bundle.Warning{ID: finding.ID, Component: finding.Name + ":" + finding.Version, URL: finding.URL})
+	}
+	s.report.update(func(r *bundle.Report) { r.Warnings = warnings })
+}
