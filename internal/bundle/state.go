@@ -34,6 +34,8 @@ type Revision struct {
 	ID      string `json:"id"`
 	PodHash string `json:"podHash"`
 	Refresh string `json:"refresh,omitempty"`
+	// Secrets names what the Fingerprint of a try covers.
+	Secrets []string `json:"secrets,omitempty"`
 	// Image is the image as the user wrote it, and Digest what that turned out to be.
 	Image  string `json:"image,omitempty"`
 	Digest string `json:"digest,omitempty"`

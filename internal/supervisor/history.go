@@ -49,7 +49,7 @@ func (h *history) options(config *configuration, owner string) backup.Options {
 		keys := config.secrets[s3.Secret]
 		options.S3 = &backup.S3{
 			Endpoint: s3.Endpoint, Bucket: s3.Bucket, Prefix: path.Join(s3.Prefix, owner), Region: s3.Region,
-			AccessKey: string(keys["AWS_ACCESS_KEY_ID"]), SecretKey: string(keys["AWS_SECRET_ACCESS_KEY"]), CABundle: []byte(config.TrustedCA),
+			AccessKeyID: string(keys["AWS_ACCESS_KEY_ID"]), SecretAccessKey: string(keys["AWS_SECRET_ACCESS_KEY"]), CABundle: []byte(config.TrustedCA),
 		}
 	} else {
 		options.Dir = filepath.Join(h.env.volume, "majordomo", owner)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
@@ -105,6 +106,8 @@ func (s *supervisor) converge(ctx, epoch context.Context, state bundle.State) *b
 		return problem
 	}
 
+	// A failed revision that goes and comes back is the user's wish to try it again.
+	maps.DeleteFunc(s.failures, func(id string, _ *bundle.Problem) bool { return id != state.Wanted.ID && id != state.Good.ID })
 	var first *bundle.Problem
 	for i, revision := range candidates(state, s.env.podHash) {
 		err := s.enforce(ctx, epoch, state, revision)
@@ -159,12 +162,6 @@ func (s *supervisor) enforce(ctx, epoch context.Context, state bundle.State, rev
 	problem.Revision = revision.ID
 	if config != nil {
 		problem.Secrets = config.fingerprint
-	}
-	// Other revisions' failures are over: one that comes back is the user's wish to try it again.
-	for id := range s.failures {
-		if id != state.Wanted.ID && id != state.Good.ID {
-			delete(s.failures, id)
-		}
 	}
 	s.failures[revision.ID] = problem
 	return problem
