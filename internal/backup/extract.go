@@ -37,7 +37,7 @@ func (r *restore) plan(segments []indexed) extraction {
 				continue
 			}
 			needed, plan.found, plan.bytes = true, plan.found || found, plan.bytes+e.length
-			if e.offset > 0 {
+			if e.offset > 0 && isLocal(e.path) {
 				plan.grown[e.path] = *e
 			}
 		}

@@ -110,10 +110,10 @@ func (x index) check() error {
 		end := e.position + e.length
 		var ok bool
 		if x, ok = x.next(&e); !ok || e.position < end {
-			return fmt.Errorf("%w: it is malformed", ErrDamaged)
+			return fmt.Errorf("%w: its index is malformed", ErrDamaged)
 		}
 		if !isLocal(e.path) || !inScope(e.path) {
-			return fmt.Errorf("%w: it names %q, which is outside a home's history", ErrDamaged, e.path)
+			return fmt.Errorf("%w: its index names %q, which is outside a home's history", ErrDamaged, e.path)
 		}
 	}
 	return nil

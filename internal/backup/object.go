@@ -137,13 +137,24 @@ func (s *Store) readObject(ctx context.Context, name string, want digest, encryp
 				return damage(err)
 			}
 		}
-		decoder, err := zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(8*windowSize))
+		decoder, err := s.decoder()
 		if err != nil {
 			return err
 		}
-		defer decoder.Close()
+		defer s.decoders.Put(decoder)
+		if err := decoder.Reset(stored); err != nil {
+			return damage(err)
+		}
 		return use(decoder)
 	})
+}
+
+// decoder starts no goroutine, so one that is left in the pool needs no closing.
+func (s *Store) decoder() (*zstd.Decoder, error) {
+	if decoder, ok := s.decoders.Get().(*zstd.Decoder); ok {
+		return decoder, nil
+	}
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(windowSize))
 }
 
 func damage(err error) error {

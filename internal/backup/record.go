@@ -42,10 +42,12 @@ const (
 
 // segment is a manifest's reference to one archive and its index.
 type segment struct {
-	ID        string `json:"id"`
-	Archive   digest `json:"archive"`
-	Index     digest `json:"index"`
-	Encrypted bool   `json:"encrypted,omitempty"`
+	ID      string `json:"id"`
+	Archive digest `json:"archive"`
+	Index   digest `json:"index"`
+	// IndexLength is the index's size before compression.
+	IndexLength int  `json:"indexLength"`
+	Encrypted   bool `json:"encrypted,omitempty"`
 	// Keys marks a segment of Jenkins' key files.
 	Keys bool `json:"keys,omitempty"`
 	// Dead lists the index entries that are not in the snapshot, as ascending [from, to) ranges.

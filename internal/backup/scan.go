@@ -189,5 +189,5 @@ func (s *scanner) send() {
 	case s.batches <- s.pending:
 	case <-s.ctx.Done():
 	}
-	s.pending = nil
+	s.pending = make([]change, 0, len(s.pending))
 }

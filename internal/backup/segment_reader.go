@@ -49,10 +49,9 @@ func unlessDamage(err error) error {
 
 func (s *Store) readIndex(ctx context.Context, of segment) (x index, err error) {
 	err = s.readObject(ctx, of.indexName(), of.Index, of.Encrypted, func(plain io.Reader) (err error) {
-		if x, err = io.ReadAll(io.LimitReader(plain, maxIndexSize)); err != nil {
-			return damage(err)
-		}
-		return x.check()
+		x = make(index, min(max(of.IndexLength, 0), maxIndexSize))
+		_, err = io.ReadFull(plain, x)
+		return damage(err)
 	})
 	return x, s.noteDamage(of, err)
 }
@@ -61,6 +60,9 @@ func (s *Store) readIndex(ctx context.Context, of segment) (x index, err error) 
 // end if the entry's hash does not match. The index has all that tar's headers say, so they are skipped.
 func (s *Store) readArchive(ctx context.Context, from indexed, wanted func(int, *entry) bool, use func(*entry, io.Reader) error) error {
 	return s.noteDamage(from.segment, s.readObject(ctx, from.archiveName(), from.Archive, from.Encrypted, func(tar io.Reader) error {
+		if err := from.index.check(); err != nil {
+			return err
+		}
 		content := &entryContent{tar: tar, hash: xxh3.New(), skipped: make([]byte, 32<<10)}
 		for ordinal, e := range from.index.entries() {
 			if !wanted(ordinal, e) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,7 +85,7 @@ func (w *segmentWriter) openSegment(maxSize int64) (err error) {
 			return err
 		}
 	}
-	w.current = indexed{segment: segment{ID: newSegmentID(), Encrypted: w.encrypt, Keys: w.keys}}
+	w.current = indexed{segment: segment{ID: newSegmentID(), Encrypted: w.encrypt, Keys: w.keys}, index: w.current.index[:0]}
 	w.lastPath = ""
 	w.archive, err = w.store.createObject(w.ctx, w.current.archiveName(), maxSize, w.encrypt, w.encoder)
 	w.tar = tar.NewWriter(w.archive)
@@ -121,7 +122,8 @@ func (w *segmentWriter) closeSegment() (err error) {
 	}
 	w.commits.Go(w.archive.upload.Commit)
 	w.commits.Go(index.upload.Commit)
-	w.written, w.archive = append(w.written, w.current), nil
+	w.current.IndexLength = len(w.current.index)
+	w.written, w.archive = append(w.written, indexed{w.current.segment, slices.Clone(w.current.index)}), nil
 	return nil
 }
 

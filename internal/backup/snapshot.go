@@ -167,8 +167,10 @@ func (c *catalog) update(scan *scanner, packers []*packer) SnapshotResult {
 		result.Unreadable = append(result.Unreadable, p.unreadable...)
 	}
 	for _, p := range packers {
-		for _, written := range p.out.written {
+		p.out.encoder = nil // The catalog's growth can use its memory.
+		for i, written := range p.out.written {
 			c.add(written)
+			p.out.written[i].index = nil
 			result.StoredBytes += written.Archive.Size + written.Index.Size
 		}
 	}

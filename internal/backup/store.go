@@ -55,6 +55,7 @@ type Store struct {
 	now      func() time.Time
 	workers  int
 	sizes    sizes
+	decoders sync.Pool
 
 	// damaged holds the IDs of segments that failed a restore or a verification. The next snapshot
 	// stores their files afresh.

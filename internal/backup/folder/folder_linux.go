@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -63,7 +64,8 @@ func (f Folder) Names(scratch []byte) (names []string, err error) {
 		if err != nil || n == 0 {
 			return names, err
 		}
-		_, _, names = unix.ParseDirent(scratch[:n], -1, names)
+		const smallestEntry = 24
+		_, _, names = unix.ParseDirent(scratch[:n], -1, slices.Grow(names, n/smallestEntry))
 	}
 }
 
