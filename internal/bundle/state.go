@@ -20,7 +20,7 @@ type State struct {
 	Good   Revision `json:"good,omitzero"`
 	// Failed says why Wanted is not tried again.
 	Failed *Problem `json:"failed,omitempty"`
-	// Stop is the UID of the pod that must drain and stop its JVM, since StopTime.
+	// Stop is the UID of the pod that must drain and stop its JVM, and StopTime when it was told.
 	Stop     string    `json:"stop,omitempty"`
 	StopTime time.Time `json:"stopTime,omitzero"`
 	// Restored is the UID of the pod whose sidecar has restored the home.

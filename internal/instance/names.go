@@ -10,6 +10,8 @@ const (
 	NameLabel = "jenkins-cr"
 	// WatchLabel, set to true, puts an object in the manager's cache.
 	WatchLabel = "watch"
+	// KeyVersionAnnotation holds the version of the keys Secret that an object was derived from.
+	KeyVersionAnnotation = "jenkins.io/key-version"
 	// PodHashAnnotation holds the Instance.PodHash that a pod was made from.
 	PodHashAnnotation = "jenkins.io/pod-hash"
 )

@@ -64,7 +64,7 @@ func (in *Instance) SeedAgent(keyVersion string) *appsv1.Deployment {
 			Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{
 					Labels:      merged(agent.Labels, selector, map[string]string{WatchLabel: "true"}),
-					Annotations: merged(agent.Annotations, map[string]string{"jenkins.io/key-version": keyVersion}),
+					Annotations: merged(agent.Annotations, map[string]string{KeyVersionAnnotation: keyVersion}),
 				},
 				Spec: pod,
 			},

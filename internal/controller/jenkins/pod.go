@@ -1,0 +1,212 @@
+package jenkins
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"majordomo/internal/bundle"
+	"majordomo/internal/instance"
+	"majordomo/internal/version"
+)
+
+const (
+	// recreateDelay keeps a pod that a node refuses at once from becoming a busy loop.
+	recreateDelay = 10 * time.Second
+	// orderTimeout is how long a supervisor may take to begin draining. It keeps the drain's own deadline.
+	orderTimeout = 5 * time.Minute
+	// keysAnnotation lists the labels and annotations that came from the spec, so that they can go with it.
+	keysAnnotation = "jenkins.io/metadata-keys"
+)
+
+// runPod keeps one pod of the target revision. It decides by hash, never from the live pod, which others mutate.
+func (p *pass) runPod(ctx context.Context) error {
+	target := p.target()
+	switch {
+	case p.pod == nil && (target.ID == "" || p.jenkins.Spec.Suspend || p.jenkins.Namespace == p.BarredNamespace):
+		return nil
+	case p.pod == nil:
+		return p.createPod(ctx, target)
+	case p.pod.DeletionTimestamp != nil:
+		return p.awaitDeletion()
+	case p.pod.Status.Phase == corev1.PodFailed || p.pod.Status.Phase == corev1.PodSucceeded:
+		if wait := time.Until(p.pod.CreationTimestamp.Add(recreateDelay)); wait > 0 {
+			p.lookAgain(wait)
+			return waiting("PodFailed", "the pod ended, and will be made again: %s %s", p.pod.Status.Reason, p.pod.Status.Message)
+		}
+		return p.deletePod(ctx, strings.TrimSpace("it ended: "+p.pod.Status.Reason+" "+p.pod.Status.Message))
+	case p.jenkins.Spec.Suspend:
+		return p.retirePod(ctx, "spec.suspend is set")
+	case target.ID != "" && podHash(p.pod) != "" && podHash(p.pod) != target.PodHash:
+		return p.replacePod(ctx, target)
+	}
+	if err := p.keepPod(ctx); err != nil {
+		return err
+	}
+	return p.explainWait(ctx)
+}
+
+func podHash(pod *corev1.Pod) string { return pod.Annotations[instance.PodHashAnnotation] }
+
+func (p *pass) createPod(ctx context.Context, target bundle.Revision) error {
+	in, err := p.instanceOf(ctx, target)
+	if err != nil {
+		return err
+	}
+	if _, err := p.readReferences(ctx, in, false); err != nil {
+		return err
+	}
+	hasHistory, err := p.makeClaim(ctx, in.HistoryClaim())
+	if err != nil {
+		return err
+	}
+	if hasHome, err := p.makeClaim(ctx, in.HomeClaim()); err != nil {
+		return err
+	} else if !hasHome {
+		p.lookAgain(10 * recheck)
+		return stalled("NoStorageClass", "the cluster has no default storage class: set storageClassName or claimName in spec.master.persistence")
+	}
+	pod := in.Pod(instance.PodOptions{Good: p.state.Good, WithoutHistoryClaim: !hasHistory})
+	setMetadata(pod, in)
+	p.own(pod)
+	if err := p.client.Create(ctx, pod); apierrors.IsAlreadyExists(err) {
+		return p.meetPod(ctx, err)
+	} else if err != nil {
+		return fmt.Errorf("creating pod %s: %w", pod.Name, err)
+	}
+	p.pod, p.report, p.status.OperatorVersion = pod, bundle.Report{}, version.Version
+	p.announce(announcement{stage: bundle.BaseStage, reason: "PodCreation", message: "Created pod " + pod.Name})
+	return nil
+}
+
+// meetPod deals with a pod of our name that the cache does not show as ours.
+func (p *pass) meetPod(ctx context.Context, exists error) error {
+	var pod corev1.Pod
+	found, err := find(ctx, p.live, p.key(bundle.PodName(p.jenkins.Name)), &pod)
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return exists
+	case p.owns(&pod):
+		if err := p.label(ctx, &pod, nil); err != nil {
+			return err
+		}
+		return exists
+	case p.claims(&pod) && (pod.DeletionTimestamp != nil || len(pod.OwnerReferences) > 0):
+		p.lookAgain(recheck)
+		return waiting("PodTerminating", "waiting for pod %s of an earlier resource to end", pod.Name)
+	case p.claims(&pod):
+		// It was orphaned, as by a delete with --cascade=orphan.
+		before := pod.DeepCopy()
+		p.own(&pod)
+		if err := p.client.Patch(ctx, &pod, client.MergeFrom(before)); err != nil {
+			return err
+		}
+		return exists
+	}
+	p.lookAgain(10 * recheck)
+	return nameTaken("Pod", pod.Name)
+}
+
+// keepPod withdraws an order to stop, and brings the labels and annotations up to date.
+func (p *pass) keepPod(ctx context.Context) error {
+	if err := p.withdrawStop(ctx); err != nil {
+		return err
+	}
+	if err := p.endPull(ctx); err != nil || p.in == nil {
+		return err
+	}
+	next := p.pod.DeepCopy()
+	if setMetadata(next, p.in); equality.Semantic.DeepEqual(next.ObjectMeta, p.pod.ObjectMeta) {
+		return nil
+	}
+	return p.client.Patch(ctx, next, client.MergeFrom(p.pod))
+}
+
+func setMetadata(pod *corev1.Pod, in *instance.Instance) {
+	for key := range strings.FieldsSeq(pod.Annotations[keysAnnotation]) {
+		if label, isLabel := strings.CutPrefix(key, "label:"); isLabel {
+			delete(pod.Labels, label)
+		} else {
+			delete(pod.Annotations, key)
+		}
+	}
+	meta := in.PodMeta()
+	keys := slices.Sorted(maps.Keys(meta.Annotations))
+	for _, label := range slices.Sorted(maps.Keys(in.Spec.Master.Labels)) {
+		keys = append(keys, "label:"+label)
+	}
+	pod.Labels, pod.Annotations = labels.Merge(pod.Labels, meta.Labels), labels.Merge(pod.Annotations, meta.Annotations)
+	pod.Annotations[keysAnnotation] = strings.Join(keys, " ")
+}
+
+// replacePod gives up a serving pod only for one that the cluster will admit, and whose images it has.
+func (p *pass) replacePod(ctx context.Context, target bundle.Revision) error {
+	if target.ID != p.state.Wanted.ID {
+		return p.retirePod(ctx, "rolling back, since "+p.state.Failed.Message)
+	}
+	if p.available() {
+		if err := p.preflight(ctx, target); err != nil {
+			if withdrawErr := p.withdrawStop(ctx); withdrawErr != nil {
+				return withdrawErr
+			}
+			return err
+		}
+	}
+	return p.retirePod(ctx, "its settings changed")
+}
+
+// retirePod has the supervisor drain Jenkins and save its history, and then deletes the pod.
+func (p *pass) retirePod(ctx context.Context, why string) error {
+	if status := masterStatus(p.pod); status == nil || status.State.Running == nil || p.report.Phase == "" || p.report.Phase == bundle.Stopped {
+		return p.deletePod(ctx, why)
+	}
+	if p.state.Stop != string(p.pod.UID) {
+		p.state.Stop, p.state.StopTime = string(p.pod.UID), time.Now().UTC().Truncate(time.Second)
+		if err := p.saveState(ctx); err != nil {
+			return err
+		}
+	}
+	if p.report.Phase == bundle.Serving && p.report.Problem == nil {
+		wait := time.Until(p.state.StopTime.Add(orderTimeout))
+		if wait <= 0 {
+			return p.deletePod(ctx, why)
+		}
+		p.lookAgain(wait)
+	}
+	return nil
+}
+
+func (p *pass) withdrawStop(ctx context.Context) error {
+	p.state.Stop, p.state.StopTime = "", time.Time{}
+	return p.saveState(ctx)
+}
+
+func (p *pass) deletePod(ctx context.Context, why string) error {
+	if err := p.delete(ctx, p.pod); err != nil {
+		return fmt.Errorf("deleting pod %s: %w", p.pod.Name, err)
+	}
+	p.announce(announcement{stage: bundle.BaseStage, reason: "PodRestart", message: fmt.Sprintf("Deleted pod %s: %s", p.pod.Name, why)})
+	p.pod, p.report = nil, bundle.Report{}
+	return p.endPull(ctx)
+}
+
+// awaitDeletion never forces: the pod's name is what keeps two controllers from one home.
+func (p *pass) awaitDeletion() error {
+	if wait := time.Until(p.pod.DeletionTimestamp.Add(30 * time.Second)); wait > 0 {
+		p.lookAgain(wait)
+		return nil
+	}
+	return stalled("PodStuckTerminating", "node %s has not ended pod %s. Once you are sure that the node is off, delete the Node, "+
+		"or run: kubectl delete pod %[2]s --namespace %[3]s --force", p.pod.Spec.NodeName, p.pod.Name, p.pod.Namespace)
+}
