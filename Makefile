@@ -24,7 +24,7 @@ build: ## Build the programs into bin/
 
 .PHONY: tools
 tools: ## Install what the tests need; a tier that lacks a tool is skipped
-	@tools/install.sh client control-plane node object-store || [[ $$? == 3 ]]
+	@tools/install.sh client control-plane node object-store monitoring || [[ $$? == 3 ]]
 
 .PHONY: test
 test: tools ## Run every tier that this machine allows (PACKAGES=./internal/plugins/... for some)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs prebuilt tools into the user's cache folder and links them into its bin/.
-#   install.sh GROUP...     groups: client, control-plane, node, object-store, lint
+#   install.sh GROUP...     groups: client, control-plane, node, object-store, monitoring, lint
 # A group whose installer is missing is named on standard error, and the status is 3.
 set -euo pipefail
 
@@ -81,13 +81,18 @@ for group in "$@"; do
   object-store)
     conda weed seaweedfs=4.18
     ;;
+  monitoring)
+    conda mailpit mailpit=1.30.1
+    conda promtool prometheus=2.34.0
+    conda lua lua=5.4
+    ;;
   lint)
     conda golangci-lint golangci-lint=2.12.2
     conda shellcheck shellcheck=0.11.0
     conda "ruff mypy" ruff=0.16.9 mypy=2.3.0
     ;;
   *)
-    echo "tools: unknown group '$group'; use client, control-plane, node, object-store or lint" >&2
+    echo "tools: unknown group '$group'; use client, control-plane, node, object-store, monitoring or lint" >&2
     exit 2
     ;;
   esac
