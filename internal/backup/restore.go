@@ -35,6 +35,11 @@ type RestoreOptions struct {
 	// They are tried in that order while this store holds no snapshot.
 	Seed       *Store
 	ImportFrom string
+	// Former is where the same history was kept before. It is used if its newest snapshot is the later one.
+	Former *Store
+
+	// BeforeMove is called once all is unpacked and checked, before the home changes.
+	BeforeMove func() error
 }
 
 // RestoreResult says what a restore did.
@@ -93,6 +98,11 @@ func (s *Store) Restore(ctx context.Context, home string, options RestoreOptions
 	defer os.RemoveAll(r.staging)
 	if err := r.stage(ctx, s, records.snapshots()); err != nil {
 		return r.result, err
+	}
+	if r.BeforeMove != nil {
+		if err := r.BeforeMove(); err != nil {
+			return r.result, err
+		}
 	}
 	if err := r.markIncomplete(after); err != nil {
 		return r.result, err
@@ -169,6 +179,15 @@ func holdsBuilds(item string) bool {
 
 // stage fills the staging directory from the first source that has anything.
 func (r *restore) stage(ctx context.Context, s *Store, snapshots log) error {
+	if r.Former != nil {
+		records, err := r.Former.readLog(ctx)
+		if err != nil {
+			return err
+		}
+		if theirs, ours := records.newest(kindSnapshot), snapshots.newest(kindSnapshot); theirs != nil && (ours == nil || theirs.Time.After(ours.Time)) {
+			s, snapshots = r.Former, records.snapshots()
+		}
+	}
 	if r.Archive == 0 && len(snapshots) == 0 && r.Seed != nil {
 		records, err := r.Seed.readLog(ctx)
 		if err != nil {

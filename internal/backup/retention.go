@@ -11,6 +11,8 @@ const (
 	keptClaims = 20
 	// segmentsPerTier small segments of like size are merged into one of the next tier.
 	segmentsPerTier = 8
+	// segmentsPerPass bounds one compaction, in full segments' worth of data.
+	segmentsPerPass = 4
 )
 
 // Retention says which snapshots to keep. The newest, and the newest complete one, always stay.
@@ -86,9 +88,11 @@ func (c *catalog) retireWasteful(sizes sizes) (count int) {
 			held.retiring = held.retiring || len(tier) >= segmentsPerTier
 		}
 	}
-	for _, held := range c.segments {
-		if held.retiring {
-			count++
+	// Builds' snapshots wait meanwhile, so the rest is left for the next time.
+	budget := segmentsPerPass * sizes.segment
+	for _, held := range slices.Backward(c.segments) {
+		if held.retiring = held.retiring && budget > 0; held.retiring {
+			count, budget = count+1, budget-(held.weight-held.deadWeight)
 		}
 	}
 	return count

@@ -13,7 +13,8 @@ var (
 	// keyNames are stored only encrypted.
 	keyNames = []string{"identity.key.enc", "secret.key", "secret.key.not-so-secret", "secrets"}
 	// historyNames are the jobs, and what a running Pipeline needs beside the keys to resume.
-	historyNames = []string{jobsFolder, "nodes", "org.jenkinsci.plugins.workflow.flow.FlowExecutionList.xml", "queue.xml"}
+	// The supervisor keeps the queue under its second name while Jenkins starts.
+	historyNames = []string{jobsFolder, "nodes", "org.jenkinsci.plugins.workflow.flow.FlowExecutionList.xml", "queue.xml", "queue.xml.held"}
 	// jobContainers are the directories in which an item keeps the items inside it.
 	jobContainers = []string{jobsFolder, "branches", "modules", "promotions"}
 )

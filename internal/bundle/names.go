@@ -14,6 +14,7 @@ const (
 	ScriptsDir       = "/var/jenkins/scripts"
 	RunDir           = "/var/jenkins/majordomo" // in memory
 	HistoryDir       = "/var/jenkins/history"
+	FormerHistoryDir = "/var/jenkins/former-history" // only in the first pod after spec.history has moved
 	CasCSecretsDir   = "/var/jenkins/configuration-as-code-secrets"
 	GroovySecretsDir = "/var/jenkins/groovy-scripts-secrets"
 )

@@ -39,6 +39,8 @@ type Revision struct {
 	// Image is the image as the user wrote it, and Digest what that turned out to be.
 	Image  string `json:"image,omitempty"`
 	Digest string `json:"digest,omitempty"`
+	// HistoryClaim holds the snapshot store, if a claim does.
+	HistoryClaim string `json:"historyClaim,omitempty"`
 }
 
 // Data is the state as a ConfigMap's data. The lock has a key of its own, so that people can copy it.

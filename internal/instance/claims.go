@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"majordomo/api/v1alpha2"
+	"majordomo/internal/bundle"
 )
 
 // historyClaim names the claim of the snapshot store, if it has one.
@@ -16,6 +17,14 @@ func (in *Instance) historyClaim() string {
 		return cmp.Or(history.Volume.ClaimName, "jenkins-operator-history-"+in.Name)
 	}
 	return ""
+}
+
+// FormerHistoryClaim names the claim that history must be carried over from, or nothing.
+func (in *Instance) FormerHistoryClaim(good bundle.Revision) string {
+	if history := in.Spec.History; history.Disabled || history.RestoreFrom != "" || good.HistoryClaim == in.historyClaim() {
+		return ""
+	}
+	return good.HistoryClaim
 }
 
 // homeClaim names the claim of the home, if it has one.

@@ -70,7 +70,10 @@ func (in *Instance) Master() *v1alpha2.Container { return &in.Spec.Master.Contai
 
 // Revision identifies a bundle of this instance.
 func (in *Instance) Revision(b *bundle.Bundle) bundle.Revision {
-	return bundle.Revision{ID: bundle.Hash(b), PodHash: in.PodHash, Refresh: in.refresh, Secrets: b.Secrets(in.Name), Image: in.Master().Image}
+	return bundle.Revision{
+		ID: bundle.Hash(b), PodHash: in.PodHash, Refresh: in.refresh, Secrets: b.Secrets(in.Name), Image: in.Master().Image,
+		HistoryClaim: in.historyClaim(),
+	}
 }
 
 // UsesSidecarBackup reports whether a sidecar's commands back up and restore.

@@ -43,6 +43,8 @@ type PodOptions struct {
 	Good bundle.Revision
 	// WithoutHistoryClaim is set if the cluster could not give one.
 	WithoutHistoryClaim bool
+	// FormerHistoryClaim is mounted too, for history to be carried over from it.
+	FormerHistoryClaim string
 }
 
 // Pod renders the controller's pod.
@@ -81,7 +83,11 @@ func (in *Instance) Pod(options PodOptions) *corev1.Pod {
 	hasHistory := in.historyClaim() != "" && !options.WithoutHistoryClaim
 	in.supervise(jenkins, hasHistory)
 	if hasHistory {
-		jenkins.VolumeMounts = append(jenkins.VolumeMounts, corev1.VolumeMount{Name: claimVolume(&pod.Spec, in.historyClaim()), MountPath: bundle.HistoryDir})
+		jenkins.VolumeMounts = append(jenkins.VolumeMounts, corev1.VolumeMount{Name: claimVolume(&pod.Spec, historyVolume, in.historyClaim()), MountPath: bundle.HistoryDir})
+	}
+	if former := options.FormerHistoryClaim; former != "" {
+		jenkins.VolumeMounts = append(jenkins.VolumeMounts,
+			corev1.VolumeMount{Name: claimVolume(&pod.Spec, "jenkins-former-history", former), MountPath: bundle.FormerHistoryDir, ReadOnly: true})
 	}
 	switch good := options.Good; {
 	case good.Image != jenkins.Image:
@@ -147,15 +153,15 @@ func claimSource(claim string) corev1.VolumeSource {
 	return corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
 }
 
-// claimVolume finds or adds the volume of the history claim. A pod that has one claim twice never starts.
-func claimVolume(spec *corev1.PodSpec, claim string) string {
+// claimVolume finds or adds the volume of a claim. A pod that has one claim twice never starts.
+func claimVolume(spec *corev1.PodSpec, name, claim string) string {
 	for _, volume := range spec.Volumes {
 		if volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim {
 			return volume.Name
 		}
 	}
-	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: historyVolume, VolumeSource: claimSource(claim)})
-	return historyVolume
+	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: claimSource(claim)})
+	return name
 }
 
 // supervise puts the supervisor in front of the container's command.

@@ -53,6 +53,7 @@ func (s *supervisor) stopOnOrder(ctx, epoch context.Context) error {
 	unsafe := func(err error) error {
 		return outage("HistoryUnsafe", "the pod is kept, since its history cannot be saved: %v; fix the store, or delete the pod to go on without what is new", err)
 	}
+	s.refreshHistory(epoch)
 	if running := s.jvm.Load(); running != nil {
 		// First, so that a broken store costs no availability and the last snapshot is small.
 		if err := s.history.flush(epoch); err != nil {

@@ -3,17 +3,15 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"io"
-	"net/http"
-	"path"
-	"path/filepath"
+	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"majordomo/internal/backup"
 	"majordomo/internal/bundle"
-	"majordomo/internal/plugins"
 )
 
 const (
@@ -21,6 +19,20 @@ const (
 	mergeDelay = 500 * time.Millisecond
 	// walkInterval catches the changes that Jenkins does not announce, such as a growing log.
 	walkInterval = 10 * time.Minute
+	// maxHint is where a list of directories stops being cheaper than a walk.
+	maxHint = 10_000
+
+	minRetryDelay, maxRetryDelay = time.Second, time.Minute
+)
+
+// chore is work on the store that can fail by itself. The report tells of the first that does.
+type chore int
+
+const (
+	snapshots chore = iota
+	verification
+	maintenance
+	choreCount
 )
 
 // history restores the home and keeps its snapshots current.
@@ -28,64 +40,42 @@ type history struct {
 	env    environment
 	report *reporter
 	due    chan struct{}
+	// pauses asks the main loop to stop Jenkins for a restore.
+	pauses chan pause
 
-	mutex  sync.Mutex
-	store  *backup.Store
-	writer *backup.Writer // nil until the home is restored
+	// restoring is held through a restore, and turn while the home is read or files move into it.
+	restoring, turn sync.Mutex
+
+	mutex    sync.Mutex
+	settings bundle.History
+	options  backup.Options
+	store    *backup.Store
+	writer   *backup.Writer
+	restored bool
 	// pending lists the changed directories; walk means all of them.
-	pending []string
-	walk    bool
+	pending    []string
+	walk       bool
+	troubles   [choreCount]*bundle.Problem
+	waitingFor string
 }
 
 func newHistory(env environment, report *reporter) *history {
-	return &history{env: env, report: report, due: make(chan struct{}, 1)}
+	return &history{env: env, report: report, due: make(chan struct{}, 1), pauses: make(chan pause)}
 }
 
-func (h *history) owner() string { return h.env.namespace + "/" + h.env.name }
-
-func (h *history) options(config *configuration, owner string) backup.Options {
-	options := backup.Options{Owner: owner, Key: string(config.keys[bundle.HistoryKey]), Encrypt: config.History.Encrypt}
-	if s3 := config.History.S3; s3 != nil {
-		keys := config.secrets[s3.Secret]
-		options.S3 = &backup.S3{
-			Endpoint: s3.Endpoint, Bucket: s3.Bucket, Prefix: path.Join(s3.Prefix, owner), Region: s3.Region,
-			AccessKeyID: string(keys["AWS_ACCESS_KEY_ID"]), SecretAccessKey: string(keys["AWS_SECRET_ACCESS_KEY"]), CABundle: []byte(config.TrustedCA),
-		}
-	} else {
-		options.Dir = filepath.Join(h.env.volume, "majordomo", owner)
-	}
-	return options
-}
-
-// prepare claims the store and restores the home, once.
-func (h *history) prepare(ctx context.Context, config *configuration) error {
-	if _, writer := h.opened(); writer != nil || !config.History.Enabled || (config.History.S3 == nil && h.env.volume == "") {
-		return nil
-	}
-	store, err := backup.Open(h.options(config, h.owner()))
-	if err != nil {
-		return refusal(bundle.BaseStage, "StoreInvalid", "spec.history: %v", err)
-	}
-	writer, err := store.Claim(ctx, h.env.podUID)
-	var result backup.RestoreResult
-	if err == nil {
-		result, err = store.Restore(ctx, h.env.home, backup.RestoreOptions{AtStart: true, ImportFrom: h.env.volume})
-	}
-	if errors.Is(err, context.Canceled) {
-		return err
-	} else if err != nil {
-		return outage("RestoreFailed", "Jenkins waits for its history in %s: %v", store, err)
-	}
-	h.report.update(func(r *bundle.Report) { r.History.Notice = strings.Join(result.Damage, " ") })
+func (h *history) locked(change func()) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.store, h.writer = store, writer
-	return nil
+	change()
 }
 
+// opened returns a nil writer until the home is restored.
 func (h *history) opened() (*backup.Store, *backup.Writer) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
+	if !h.restored {
+		return h.store, nil
+	}
 	return h.store, h.writer
 }
 
@@ -93,75 +83,128 @@ func (h *history) opened() (*backup.Store, *backup.Writer) {
 func (h *history) changed(directories []string) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.pending, h.walk = append(h.pending, directories...), h.walk || directories == nil
+	h.pending = append(h.pending, directories...)
+	if directories == nil || len(h.pending) > maxHint {
+		h.pending, h.walk = nil, true
+	}
 	signalOnce(h.due)
 }
 
 func (h *history) run(ctx context.Context) {
+	go h.keepUp(ctx)
 	walk := time.Tick(walkInterval)
-	for {
+	var retry <-chan time.Time
+	for delay := time.Duration(0); ; {
+		due := h.due
+		if retry != nil {
+			due = nil
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-walk:
 			h.changed(nil)
-		case <-h.due:
-			if sleep(ctx, mergeDelay) == nil && h.snapshot(ctx) != nil && sleep(ctx, 5*time.Second) == nil {
-				h.changed(nil)
+			continue
+		case <-retry:
+		case <-due:
+			if sleep(ctx, mergeDelay) != nil {
+				return
 			}
+		}
+		// A snapshot under way at shutdown is finished: the last one then has little left to do.
+		if _, err := h.snapshot(context.WithoutCancel(ctx)); err == nil {
+			delay, retry = 0, nil
+		} else {
+			delay = min(max(2*delay, minRetryDelay), maxRetryDelay)
+			retry = time.After(delay)
 		}
 	}
 }
 
 // flush takes a full snapshot now.
 func (h *history) flush(ctx context.Context) error {
-	h.changed(nil)
+	_, err := h.fullSnapshot(ctx)
+	return err
+}
+
+func (h *history) fullSnapshot(ctx context.Context) (backup.SnapshotResult, error) {
+	h.locked(func() { h.walk = true })
 	return h.snapshot(ctx)
 }
 
-func (h *history) snapshot(ctx context.Context) error {
+func (h *history) snapshot(ctx context.Context) (result backup.SnapshotResult, err error) {
+	h.turn.Lock()
+	defer h.turn.Unlock()
+	store, writer := h.opened()
+	if writer == nil {
+		return result, nil
+	}
+	if result, err = writer.Snapshot(ctx, h.env.home, h.takeHint()); err != nil {
+		h.changed(nil)
+		h.noteFailure(snapshots, "SnapshotFailed", err)
+		return result, err
+	}
+	h.returnMissingJobs(ctx, store, result.MissingJobs)
+	if count := len(result.Unreadable); count > 0 {
+		h.noteFailure(snapshots, "SnapshotPartial", fmt.Errorf("%d files in the home could not be read, and keep their previous versions; check their owner and mode: %s",
+			count, strings.Join(result.Unreadable[:min(count, 3)], "; ")))
+		return result, nil
+	}
+	h.noteFailure(snapshots, "", nil)
+	h.report.update(func(r *bundle.Report) { r.History.LastSnapshot = result.Snapshot.Time.Truncate(time.Second) })
+	return result, nil
+}
+
+func (h *history) takeHint() []string {
 	h.mutex.Lock()
-	writer, hint := h.writer, h.pending
+	defer h.mutex.Unlock()
+	hint := append([]string{}, h.pending...)
 	if h.walk {
 		hint = nil
 	}
 	h.pending, h.walk = nil, false
-	h.mutex.Unlock()
-	if writer == nil {
-		return nil
+	return hint
+}
+
+// returnMissingJobs puts imported builds back after a failed seed run has deleted their directory,
+// so that the next run finds them.
+func (h *history) returnMissingJobs(ctx context.Context, store *backup.Store, jobs []string) {
+	if len(jobs) == 0 || !h.restoring.TryLock() {
+		return
 	}
-	result, err := writer.Snapshot(ctx, h.env.home, hint)
-	h.report.update(func(r *bundle.Report) {
-		if err != nil {
-			r.History.Reason, r.History.Message = "SnapshotFailed", err.Error()
-		} else {
-			r.History.Reason, r.History.Message, r.History.LastSnapshot = "", "", result.Snapshot.Time.Truncate(time.Second)
+	defer h.restoring.Unlock()
+	for _, job := range jobs {
+		if _, err := store.Restore(ctx, h.env.home, backup.RestoreOptions{Job: job}); err != nil {
+			slog.Warn("cannot put back the builds of a job that has not been created yet", "job", job, "error", err)
 		}
-	})
-	return err
-}
-
-// register adds the CLI's verbs to the control port.
-func (h *history) register(*http.ServeMux) {}
-
-// pluginCache keeps plugins where history is, so that a new pod needs no update centre.
-func (h *history) pluginCache() (string, plugins.Blobs) {
-	if h.env.volume != "" {
-		return filepath.Join(h.env.volume, "majordomo-plugins", h.owner()), nil
 	}
-	dir := filepath.Join(h.env.home, "plugin-cache")
-	if store, _ := h.opened(); store != nil {
-		return dir, storeBlobs{store}
+}
+
+// noteFailure records how a chore last ended. Cancelled work has told nothing.
+func (h *history) noteFailure(of chore, reason string, err error) {
+	var trouble *bundle.Problem
+	switch {
+	case errors.Is(err, context.Canceled):
+		return
+	case errors.Is(err, backup.ErrSuperseded):
+		trouble = &bundle.Problem{Reason: "Superseded", Message: fmt.Sprintf("this pod saves no more history: %v; stop that writer, and delete the pod", err)}
+	case err != nil:
+		trouble = &bundle.Problem{Reason: reason, Message: err.Error()}
 	}
-	return dir, nil
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if before := h.troubles[of]; trouble != nil && (before == nil || before.Message != trouble.Message) {
+		slog.Warn("history is not safe", "reason", trouble.Reason, "message", h.report.redactor.text(trouble.Message))
+	}
+	h.troubles[of] = trouble
+	first := &bundle.Problem{}
+	if at := slices.IndexFunc(h.troubles[:], func(p *bundle.Problem) bool { return p != nil }); at >= 0 {
+		first = h.troubles[at]
+	}
+	h.report.update(func(r *bundle.Report) { r.History.Reason, r.History.Message = first.Reason, first.Message })
 }
 
-type storeBlobs struct{ store *backup.Store }
-
-func (b storeBlobs) Get(ctx context.Context, sha256 string) (io.ReadCloser, error) {
-	return b.store.GetBlob(ctx, "plugin-"+sha256)
-}
-
-func (b storeBlobs) Put(ctx context.Context, sha256 string, content io.Reader, _ int64) error {
-	return b.store.PutBlob(ctx, "plugin-"+sha256, content)
+func (h *history) notify(notice string) {
+	slog.Warn(notice)
+	h.report.update(func(r *bundle.Report) { r.History.Notice = notice })
 }

@@ -86,6 +86,8 @@ func (s *supervisor) loop(ctx context.Context) {
 		}
 		select {
 		case <-epoch.Done():
+		case request := <-s.history.pauses:
+			s.pauseFor(ctx, request)
 		case <-exited:
 			s.afterExit(ctx, running)
 		case <-retry:
@@ -176,7 +178,7 @@ func (s *supervisor) change(ctx, epoch context.Context, state bundle.State, conf
 	if config.History.AwaitSidecar && state.Restored != s.env.podUID && s.current.Load() == nil {
 		return errAwaitingSidecar
 	}
-	if err := s.history.prepare(epoch, config); err != nil {
+	if err := s.prepareHistory(epoch, state, config); err != nil {
 		return err
 	}
 	steps.lap("restore")

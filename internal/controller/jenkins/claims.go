@@ -38,6 +38,18 @@ func (p *pass) makeClaim(ctx context.Context, claim *corev1.PersistentVolumeClai
 	return true, nil
 }
 
+// usableClaim returns the name back if a pod can mount that claim, and otherwise nothing.
+func (p *pass) usableClaim(ctx context.Context, name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	var claim corev1.PersistentVolumeClaim
+	if found, err := p.findAnywhere(ctx, name, &claim); !found || claim.DeletionTimestamp != nil || claim.Status.Phase != corev1.ClaimBound {
+		return "", err
+	}
+	return name, nil
+}
+
 // growClaims passes a larger size on. Claims never shrink.
 func (p *pass) growClaims(ctx context.Context) error {
 	var failures error

@@ -75,7 +75,11 @@ func (p *pass) createPod(ctx context.Context, target bundle.Revision) error {
 		p.lookAgain(10 * recheck)
 		return stalled("NoStorageClass", "the cluster has no default storage class: set storageClassName or claimName in spec.master.persistence")
 	}
-	pod := in.Pod(instance.PodOptions{Good: p.state.Good, WithoutHistoryClaim: !hasHistory})
+	former, err := p.usableClaim(ctx, in.FormerHistoryClaim(p.state.Good))
+	if err != nil {
+		return err
+	}
+	pod := in.Pod(instance.PodOptions{Good: p.state.Good, WithoutHistoryClaim: !hasHistory, FormerHistoryClaim: former})
 	setMetadata(pod, in)
 	p.own(pod)
 	if err := p.client.Create(ctx, pod); apierrors.IsAlreadyExists(err) {

@@ -1,0 +1,212 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"majordomo/internal/backup"
+	"majordomo/internal/bundle"
+	"majordomo/internal/plugins"
+)
+
+// prepareHistory is the first step of every change. It finds where history was kept before, if this
+// pod keeps it elsewhere.
+func (s *supervisor) prepareHistory(ctx context.Context, state bundle.State, config *configuration) error {
+	// A restore that cannot succeed by itself needs the control port.
+	s.token.CompareAndSwap(nil, new(string(config.keys[bundle.BridgeTokenKey])))
+	h := s.history
+	return h.prepare(ctx, config, func() (*backup.Options, error) {
+		if state.Good.ID == "" || state.Good.PodHash == s.env.podHash || config.History.RestoreFrom != "" {
+			return nil, nil
+		}
+		if former := h.optionsIn(bundle.FormerHistoryDir, config, h.owner()); exists(former.Dir) {
+			return &former, nil
+		}
+		good, err := s.cluster.bundle(ctx, state.Good.ID)
+		if err != nil || good.History.S3 == nil || samePlace(good.History.S3, config.History.S3) {
+			return nil, err
+		}
+		before, err := s.load(ctx, state.Good)
+		if err != nil {
+			return nil, err
+		}
+		return new(h.optionsOf(before, h.owner())), nil
+	})
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func samePlace(a, b *bundle.S3) bool {
+	return b != nil && a.Endpoint == b.Endpoint && a.Bucket == b.Bucket && a.Prefix == b.Prefix
+}
+
+// refreshHistory takes up changed Secrets while no change is allowed, so that correcting the
+// store's credentials frees a pod that waits to be replaced.
+func (s *supervisor) refreshHistory(ctx context.Context) {
+	if current := s.current.Load(); current != nil && current.History.S3 != nil {
+		if config, err := s.load(ctx, bundle.Revision{ID: current.revision}); err == nil {
+			_ = s.history.open(ctx, config) // The snapshot that follows tells what is still wrong.
+		}
+	}
+}
+
+func (h *history) owner() string { return h.env.namespace + "/" + h.env.name }
+
+func (h *history) optionsIn(volume string, config *configuration, owner string) backup.Options {
+	return backup.Options{Dir: filepath.Join(volume, "majordomo", owner), Owner: owner, Key: string(config.keys[bundle.HistoryKey])}
+}
+
+// optionsOf locates an owner's store in the place that a configuration names.
+func (h *history) optionsOf(config *configuration, owner string) backup.Options {
+	options := h.optionsIn(h.env.volume, config, owner)
+	if s3 := config.History.S3; s3 != nil {
+		keys := config.secrets[s3.Secret]
+		options.Dir, options.S3 = "", &backup.S3{
+			Endpoint: s3.Endpoint, Bucket: s3.Bucket, Prefix: path.Join(s3.Prefix, owner), Region: s3.Region, CABundle: []byte(config.TrustedCA),
+			AccessKeyID: string(keys["AWS_ACCESS_KEY_ID"]), SecretAccessKey: string(keys["AWS_SECRET_ACCESS_KEY"]), SessionToken: string(keys["AWS_SESSION_TOKEN"]),
+		}
+	}
+	return options
+}
+
+// prepare claims the store, and restores the home if that has not been done. former gives the
+// store that the last pod used, if it is another.
+func (h *history) prepare(ctx context.Context, config *configuration, former func() (*backup.Options, error)) error {
+	if !config.History.Enabled || (config.History.S3 == nil && h.env.volume == "") {
+		return nil
+	}
+	if err := h.open(ctx, config); err != nil {
+		return err
+	}
+	store, writer := h.opened()
+	if writer != nil {
+		return nil
+	}
+	if !h.restoring.TryLock() {
+		return outage("Restoring", "Jenkins waits for `majordomo backup restore` to end")
+	}
+	defer h.restoring.Unlock()
+	return awaitHistory(store, h.restoreAtStart(ctx, store, config, former))
+}
+
+func awaitHistory(store *backup.Store, err error) error {
+	switch {
+	case err == nil || errors.Is(err, context.Canceled):
+		return err
+	case errors.Is(err, backup.ErrWrongKey):
+		return outage("WrongKey", "%v; it belongs under %s in the Jenkins' keys Secret", err, bundle.HistoryKey)
+	}
+	return outage("RestoreFailed", "Jenkins waits for its history in %s: %v", store, err)
+}
+
+// open claims the store, anew if its keys or settings have changed. Until that works the old writer stays.
+func (h *history) open(ctx context.Context, config *configuration) error {
+	options := h.optionsOf(config, h.owner())
+	options.Encrypt = config.History.Encrypt
+	unchanged := false
+	h.locked(func() { h.settings, unchanged = config.History, reflect.DeepEqual(options, h.options) })
+	if unchanged {
+		return nil
+	}
+	store, err := backup.Open(options)
+	if err != nil {
+		return refusal(bundle.BaseStage, "StoreInvalid", "spec.history: %v", err)
+	}
+	writer, err := store.Claim(ctx, h.env.podUID)
+	if err != nil {
+		if _, serving := h.opened(); serving != nil && !errors.Is(err, context.Canceled) {
+			return outage("StoreUnreachable", "the new keys or settings of %s do not work, and the old ones stay in use: %v", store, err)
+		}
+		return awaitHistory(store, err)
+	}
+	h.locked(func() { h.options, h.store, h.writer = options, store, writer })
+	if _, serving := h.opened(); serving != nil {
+		h.changed(nil)
+	}
+	return nil
+}
+
+func (h *history) restoreAtStart(ctx context.Context, store *backup.Store, config *configuration, former func() (*backup.Options, error)) error {
+	options := backup.RestoreOptions{AtStart: true, ImportFrom: h.env.volume}
+	before, err := former()
+	if err == nil && before != nil {
+		options.Former, err = backup.Open(*before)
+	}
+	if from := config.History.RestoreFrom; err == nil && from != "" && from != h.owner() {
+		options.Seed, err = backup.Open(h.optionsOf(config, from))
+	}
+	var result backup.RestoreResult
+	if err == nil {
+		result, err = store.Restore(ctx, h.env.home, options)
+	}
+	if err != nil && before != nil {
+		return fmt.Errorf("%w; spec.history has moved, and to leave the former place's history behind, set spec.history.restoreFrom to %s", err, h.owner())
+	}
+	if err != nil {
+		return err
+	}
+	if options.Former != nil {
+		// Once Jenkins serves, this revision is the good one, and no later pod knows the former place.
+		if _, err := h.writer.Snapshot(ctx, h.env.home, nil); err != nil {
+			return err
+		}
+	}
+	h.announceRestore(result)
+	h.locked(func() { h.restored = true })
+	return nil
+}
+
+func (h *history) announceRestore(result backup.RestoreResult) {
+	source := result.Archive
+	if result.Snapshot != nil {
+		source = fmt.Sprintf("snapshot %d of %s", result.Snapshot.ID, result.Snapshot.Time.Format("2006-01-02 15:04:05 MST"))
+	}
+	if source == "" {
+		return
+	}
+	slog.Info("restored history", "from", source, "files", result.Files, "bytes", result.Bytes)
+	var notices []string
+	if len(result.Damage) > 0 {
+		notices = append(notices, fmt.Sprintf("passing over what is damaged (%s)", strings.Join(result.Damage, "; ")))
+	}
+	if result.KeysSkipped {
+		notices = append(notices, fmt.Sprintf("without Jenkins' key files, which need another %s than the one in Secret %s: running Pipelines do not resume",
+			bundle.HistoryKey, bundle.KeysName(h.env.name)))
+	}
+	if len(notices) > 0 {
+		h.notify("restored " + source + ", " + strings.Join(notices, ", and "))
+	}
+}
+
+// pluginCache keeps plugins where history is, so that a new pod needs no update centre.
+func (h *history) pluginCache() (string, plugins.Blobs) {
+	if h.env.volume != "" {
+		return filepath.Join(h.env.volume, "majordomo-plugins", h.owner()), nil
+	}
+	dir := filepath.Join(h.env.home, "plugin-cache")
+	if store, _ := h.opened(); store != nil {
+		return dir, storeBlobs{store}
+	}
+	return dir, nil
+}
+
+type storeBlobs struct{ store *backup.Store }
+
+func (b storeBlobs) Get(ctx context.Context, sha256 string) (io.ReadCloser, error) {
+	return b.store.GetBlob(ctx, "plugin-"+sha256)
+}
+
+func (b storeBlobs) Put(ctx context.Context, sha256 string, content io.Reader, _ int64) error {
+	return b.store.PutBlob(ctx, "plugin-"+sha256, content)
+}

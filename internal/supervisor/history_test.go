@@ -1,0 +1,197 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"majordomo/internal/backup"
+	"majordomo/internal/backup/control"
+	"majordomo/internal/backup/storekey"
+	"majordomo/internal/bundle"
+)
+
+// historyPod is the history of one pod, without Kubernetes or a JVM. Its tests run on a fake clock.
+type historyPod struct {
+	*history
+	t      *testing.T
+	config *configuration
+}
+
+func newHistoryPod(t *testing.T, uid, volume string) historyPod {
+	env := environment{name: "main", namespace: "ci", podUID: uid, home: t.TempDir(), volume: volume}
+	settings := bundle.History{Enabled: true, KeepLast: 2, VerifyInterval: time.Hour}
+	p := historyPod{newHistory(env, &reporter{redactor: &redactor{}}), t, &configuration{Bundle: &bundle.Bundle{History: settings}}}
+	go p.run(t.Context())
+	return p
+}
+
+func (p historyPod) check(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p historyPod) start(former *backup.Options) error {
+	return p.prepare(p.t.Context(), p.config, func() (*backup.Options, error) { return former, nil })
+}
+
+// build ends a build, and waits as long as its snapshot may take to start.
+func (p historyPod) build(dir string) {
+	p.check(os.MkdirAll(filepath.Join(p.env.home, dir), 0o755))
+	p.check(os.WriteFile(filepath.Join(p.env.home, dir, "log"), []byte(dir), 0o600))
+	p.changed([]string{dir})
+	p.pass(2 * time.Second)
+}
+
+func (historyPod) pass(duration time.Duration) {
+	time.Sleep(duration)
+	synctest.Wait()
+}
+
+func (p historyPod) want(dir string, present bool) {
+	p.t.Helper()
+	if exists(filepath.Join(p.env.home, dir, "log")) != present {
+		p.t.Fatalf("%s: want present = %v", dir, present)
+	}
+}
+
+func (p historyPod) wantReason(reason string) (report bundle.HistoryReport) {
+	p.t.Helper()
+	p.report.update(func(r *bundle.Report) { report = r.History })
+	if report.Reason != reason {
+		p.t.Fatalf("reported %+v, want the reason %q", report, reason)
+	}
+	return report
+}
+
+func TestSnapshotsOutlastAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		volume := filepath.Join(t.TempDir(), "volume")
+		p := newHistoryPod(t, "one", volume)
+		p.check(p.start(nil))
+		p.build("jobs/a/builds/1")
+		first := p.wantReason("").LastSnapshot
+
+		p.check(os.Rename(volume, volume+"-away"))
+		p.build("jobs/a/builds/2")
+		p.pass(30 * maxRetryDelay)
+		if report := p.wantReason("SnapshotFailed"); first.IsZero() || report.LastSnapshot != first {
+			t.Fatalf("the last good snapshot moved from %v to %v", first, report.LastSnapshot)
+		}
+		p.check(os.Rename(volume+"-away", volume))
+		p.pass(maintenanceInterval + upkeepTick)
+		p.wantReason("")
+
+		next := newHistoryPod(t, "two", volume)
+		next.check(next.start(nil))
+		next.want("jobs/a/builds/2", true)
+		p.build("jobs/a/builds/3")
+		p.wantReason("Superseded")
+	})
+}
+
+func TestUpkeepPrunesAndRepairs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newHistoryPod(t, "one", t.TempDir())
+		p.check(p.start(nil))
+		for _, number := range "1234" {
+			p.build("jobs/a/builds/" + string(number))
+		}
+		p.pass(firstMaintenance + upkeepTick)
+		if kept, err := p.List(t.Context()); err != nil || len(kept) != 2 {
+			t.Fatalf("kept %v: %v", kept, err)
+		}
+		archives, _ := filepath.Glob(filepath.Join(p.options.Dir, "data", "*.tar.zst"))
+		p.check(os.Truncate(archives[0], 5))
+		p.pass(time.Hour)
+		if notice := p.wantReason("").Notice; !strings.Contains(notice, "are damaged") {
+			t.Fatalf("the notice is %q", notice)
+		}
+		next := newHistoryPod(t, "two", p.env.volume)
+		next.check(next.start(nil))
+		next.want("jobs/a/builds/4", true)
+	})
+}
+
+func TestHistoryFollowsAMoveAndBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		first := newHistoryPod(t, "one", t.TempDir())
+		first.check(first.start(nil))
+		first.build("jobs/a/builds/1")
+
+		moved := newHistoryPod(t, "two", t.TempDir())
+		if err := moved.start(&backup.Options{Dir: filepath.Join(t.TempDir(), "gone")}); err == nil || !strings.Contains(err.Error(), "restoreFrom to ci/main") {
+			t.Fatalf("with the former place out of reach: %v", err)
+		}
+		moved.check(moved.start(&first.options))
+		if stored, err := moved.List(t.Context()); err != nil || len(stored) != 1 {
+			t.Fatalf("before Jenkins starts, the new place holds %v: %v", stored, err)
+		}
+		moved.build("jobs/a/builds/2")
+
+		back := newHistoryPod(t, "three", first.env.volume)
+		back.check(back.start(&moved.options))
+		back.want("jobs/a/builds/1", true)
+		back.want("jobs/a/builds/2", true)
+	})
+}
+
+func TestEncryptionStartsLive(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newHistoryPod(t, "one", t.TempDir())
+		key, err := storekey.Generate()
+		p.config.keys = map[string][]byte{bundle.HistoryKey: []byte(key)}
+		p.check(errors.Join(err, p.start(nil)))
+		p.build("jobs/a/builds/1")
+		p.config.History.Encrypt = true
+		p.check(p.start(nil))
+		p.pass(2 * time.Second)
+		if problem := asProblem(newHistoryPod(t, "two", p.env.volume).start(nil)); problem == nil || problem.Reason != "WrongKey" {
+			t.Fatalf("a pod without the key: %v", problem)
+		}
+	})
+}
+
+func TestImportedBuildsOutliveAFailedSeed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newHistoryPod(t, "one", t.TempDir())
+		p.check(p.start(nil))
+		p.build("jobs/imported/builds/1")
+		p.check(os.RemoveAll(filepath.Join(p.env.home, "jobs/imported")))
+		p.build("jobs/seed/builds/1")
+		p.want("jobs/imported/builds/1", true)
+	})
+}
+
+func TestRestoreStopsJenkinsOnlyIfItCanSucceed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newHistoryPod(t, "one", t.TempDir())
+		p.check(p.start(nil))
+		p.build("jobs/a/builds/1")
+		p.check(os.RemoveAll(filepath.Join(p.env.home, "jobs/a/builds/1")))
+		if _, err := p.Restore(t.Context(), control.RestoreRequest{Job: "unknown"}); !errors.Is(err, backup.ErrNotFound) {
+			t.Fatal(err)
+		}
+
+		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err := p.Restore(impatient, control.RestoreRequest{}); !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatal(err)
+		}
+		p.want("jobs/a/builds/1", false)
+
+		go func() { new(supervisor).pauseFor(t.Context(), <-p.pauses) }()
+		_, err := p.Restore(t.Context(), control.RestoreRequest{Job: "a"})
+		p.check(err)
+		p.want("jobs/a/builds/1", true)
+		p.pass(2 * time.Second)
+		p.wantReason("")
+	})
+}
