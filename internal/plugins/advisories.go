@@ -124,12 +124,12 @@ func (r *versionRange) matches(version string) bool {
 }
 
 // firstFixed returns the oldest of the versions, given oldest first, that follows the finding's and is free of it.
-func (a *Advisories) firstFixed(finding Finding, versions []Version) string {
+func (a *Advisories) firstFixed(finding Finding, versions []string) string {
 	current := ParseVersion(finding.Version)
 	for _, version := range versions {
 		stillAffected := func(f Finding) bool { return f.ID == finding.ID }
-		if current.olderThan(version) && !slices.ContainsFunc(a.Check(finding.Name, version.text, nil), stillAffected) {
-			return version.text
+		if current.olderThan(ParseVersion(version)) && !slices.ContainsFunc(a.Check(finding.Name, version, nil), stillAffected) {
+			return version
 		}
 	}
 	return ""
@@ -137,11 +137,11 @@ func (a *Advisories) firstFixed(finding Finding, versions []Version) string {
 
 // nextCore returns the core release after last, where it follows from the numbering: weekly
 // releases count up, and a long-term line has three.
-func nextCore(last string) []Version {
+func nextCore(last string) []string {
 	dot := strings.LastIndexByte(last, '.')
 	count, err := strconv.Atoi(last[dot+1:])
 	if err != nil || strings.Count(last, ".") == 2 && count >= 3 {
 		return nil
 	}
-	return []Version{ParseVersion(last[:dot+1] + strconv.Itoa(count+1))}
+	return []string{last[:dot+1] + strconv.Itoa(count+1)}
 }

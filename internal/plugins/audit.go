@@ -52,7 +52,7 @@ func (c *catalog) audit(ctx context.Context, lock *Lock, ignored []string) ([]Fi
 		if err != nil {
 			return nil, err
 		}
-		versions := make([]Version, len(candidates))
+		versions := make([]string, len(candidates))
 		for i, candidate := range candidates {
 			versions[i] = candidate.version
 		}

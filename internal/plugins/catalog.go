@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -144,11 +143,11 @@ func decodeRelease(doc *document, at span, name string) (*Release, error) {
 // Those given in local take the place of listed ones of the same version.
 func (c *catalog) candidates(name string, local ...*Release) ([]candidate, error) {
 	var all []candidate
-	seen := map[string]bool{}
+	parsed := map[string]Version{}
 	add := func(version string, load func() (*Release, error)) {
-		if !seen[version] && versionPattern.MatchString(version) {
-			seen[version] = true
-			all = append(all, candidate{ParseVersion(version), load})
+		if _, seen := parsed[version]; !seen && versionPattern.MatchString(version) {
+			parsed[version] = ParseVersion(version)
+			all = append(all, candidate{version, load})
 		}
 	}
 	if c != nil {
@@ -169,17 +168,17 @@ func (c *catalog) candidates(name string, local ...*Release) ([]candidate, error
 			return nil, err
 		}
 		for version, at := range versions {
-			add(version, sync.OnceValues(func() (*Release, error) {
+			add(version, func() (*Release, error) {
 				release, err := decodeRelease(c.history, at, name)
 				if err == nil {
 					release.Version = version
 				}
 				return release, err
-			}))
+			})
 		}
 	}
 	// Jenkins' order has ties and, for odd versions, circles; a fixed start keeps the result fixed.
-	slices.SortFunc(all, func(a, b candidate) int { return strings.Compare(a.version.text, b.version.text) })
-	slices.SortStableFunc(all, func(a, b candidate) int { return a.version.Compare(b.version) })
+	slices.SortFunc(all, func(a, b candidate) int { return strings.Compare(a.version, b.version) })
+	slices.SortStableFunc(all, func(a, b candidate) int { return parsed[a.version].Compare(parsed[b.version]) })
 	return all, nil
 }

@@ -21,6 +21,9 @@ const (
 	readBuffer    = 256 << 10
 )
 
+// The signature vouches for the content, so these checks would only cost time.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // A document is a file of update-centre metadata. One pass notes where each member and each plugin
 // lies; only those that a request touches are decoded, so memory does not grow with the index.
 type document struct {
@@ -64,7 +67,7 @@ func scanDocument(name string, source io.Reader, store spool, limit int64) (*doc
 		n, err := buffered.Read(p[:min(len(p), maxValueBytes/16)])
 		read += int64(n)
 		return n, err
-	}), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	}), lenient)
 
 	doc := &document{name: name, content: store, members: map[string]span{}, plugins: map[string]span{}}
 	if err := doc.scan(decoder); errors.Is(err, io.ErrUnexpectedEOF) {
@@ -221,7 +224,7 @@ func (d *document) decode(at span, into any) error {
 	}
 	raw, err := d.read(at)
 	if err == nil {
-		err = json.Unmarshal(raw, into, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		err = json.Unmarshal(raw, into, lenient)
 	}
 	if err != nil {
 		return fmt.Errorf("read %s: %w", d.name, err)
@@ -234,8 +237,7 @@ func (d *document) children(at span) (map[string]span, error) {
 	if at.length == 0 {
 		return nil, nil
 	}
-	decoder := jsontext.NewDecoder(io.NewSectionReader(d.content, at.offset, at.length),
-		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(io.NewSectionReader(d.content, at.offset, at.length), lenient)
 	children := map[string]span{}
 	err := eachMember(decoder, func(name string) error {
 		raw, err := decoder.ReadValue()

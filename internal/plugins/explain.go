@@ -128,7 +128,7 @@ func (e *edge) describe() string {
 }
 
 func (o *option) describe() string {
-	text := o.node.name + " " + o.version.text
+	text := o.node.name + " " + o.version
 	switch {
 	case o.node.pin != "":
 		return text + " (pinned)"
@@ -153,7 +153,7 @@ func (u *unsolvable) ending(n *node, first int) ending {
 			continue
 		}
 		var ids, details []string
-		for _, finding := range u.problem.warnings(n.name, o.version.text) {
+		for _, finding := range u.problem.warnings(n.name, o.version) {
 			ids = append(ids, finding.ID)
 			details = append(details, fmt.Sprintf("%s (%s, %s)", finding.ID, finding.Message, finding.URL))
 		}
@@ -172,7 +172,7 @@ func (u *unsolvable) cycleEnding() ending {
 	ring := slices.MinFunc(u.cycles, func(a, b cycle) int { return len(a) - len(b) })
 	var names []string
 	for _, o := range slices.Concat(ring, ring[:1]) {
-		names = append(names, o.node.name+" "+o.version.text)
+		names = append(names, o.node.name+" "+o.version)
 	}
 	return ending{ring[0].node, Conflict, "Jenkins loads no plugin of the dependency cycle " + strings.Join(names, " -> "), ""}
 }

@@ -5,9 +5,10 @@ import (
 	"slices"
 )
 
-// A candidate is a release that the solver may choose. Its details are read only if it is tried.
+// A candidate is a release that the solver may choose. There are tens of thousands, so one is
+// small, and its details are read only if it is tried.
 type candidate struct {
-	version Version
+	version string
 	load    func() (*Release, error)
 }
 
@@ -18,8 +19,8 @@ type problem struct {
 	roots []Want
 	// candidates lists a plugin's releases, oldest first.
 	candidates func(name string) ([]candidate, error)
-	// listed is the release that the update centre offers for this core, if any.
-	listed  func(name string) (Version, bool)
+	// listed is the release that the update centre offers for this core, or "".
+	listed  func(name string) string
 	bundled func(name string) bool
 	// warnings returns those that affect a release and are not excepted.
 	warnings       func(name, version string) []Finding
@@ -33,25 +34,25 @@ type problem struct {
 
 // rank returns the indexes of a plugin's candidates, best first.
 func (p *problem) rank(name string, candidates []candidate) []int {
-	listed, isListed := p.listed(name)
+	listed := indexOfVersion(candidates, p.listed(name))
 	near, hasNear := p.near[name]
 	type score struct{ moved, affected, aside, distance int }
 	scores := make([]score, len(candidates))
 	order := make([]int, len(candidates))
 	for i, c := range candidates {
 		s := score{moved: 1, distance: -i}
-		if c.version.text == p.keep[name] {
+		if c.version == p.keep[name] {
 			s.moved = 0
 		}
-		if len(candidates) > 1 && len(p.warnings(name, c.version.text)) > 0 {
+		if len(candidates) > 1 && len(p.warnings(name, c.version)) > 0 {
 			s.affected = 1
 		}
 		switch {
-		case hasNear && c.version.olderThan(near):
+		case hasNear && ParseVersion(c.version).olderThan(near):
 			s.aside = 1
 		case hasNear:
 			s.distance = i
-		case isListed && listed.olderThan(c.version):
+		case listed >= 0 && i > listed:
 			s.aside, s.distance = 1, i // not offered to this core, or not yet stable
 		}
 		scores[i], order[i] = s, i
@@ -133,5 +134,5 @@ func (p *problem) allowed(name, pin string) ([]candidate, error) {
 }
 
 func indexOfVersion(candidates []candidate, version string) int {
-	return slices.IndexFunc(candidates, func(c candidate) bool { return c.version.text == version })
+	return slices.IndexFunc(candidates, func(c candidate) bool { return c.version == version })
 }

@@ -186,12 +186,11 @@ func (r *resolver) isBest(p problem, set map[string]*Release) bool {
 	for name, release := range set {
 		isPinned, isRoot := pinned[name]
 		kept, shouldStay := p.keep[name]
-		listed, isListed := p.listed(name)
 		switch {
 		case isPinned || release.Version == kept:
 		case release.from == FromWAR && !isRoot && r.catalog == nil:
 			// Jenkins would install this copy itself, so a complete image needs no update centre.
-		case shouldStay || !isListed || listed.text != release.Version || !p.latest && !isRoot:
+		case shouldStay || p.listed(name) != release.Version || !p.latest && !isRoot:
 			return false
 		case len(p.warnings(name, release.Version)) > 0:
 			return false

@@ -26,9 +26,10 @@ type option struct {
 	candidate
 	node    *node
 	index   int
-	chosen  sat.Literal
 	atLeast sat.Literal // the plugin is installed, at this release or a newer one
-	release *Release    // nil until tried
+	// The rest is set once the option is tried.
+	chosen  sat.Literal
+	release *Release
 	edges   []*edge
 	barred  bool // it needs a newer core, or has a refused warning
 }
@@ -124,17 +125,12 @@ func (s *search) node(name string) (*node, error) {
 	}
 	n := &node{name: name, root: isRoot, pin: root.Version}
 	for i, c := range candidates {
-		n.options = append(n.options, &option{candidate: c, node: n, index: i, chosen: s.logic.NewVariable(), atLeast: s.logic.NewVariable()})
-		if c.version.text == s.keep[name] {
+		n.options = append(n.options, &option{candidate: c, node: n, index: i, atLeast: s.logic.NewVariable()})
+		if c.version == s.keep[name] {
 			n.kept = n.options[i]
 		}
-	}
-	for i, o := range n.options {
-		s.logic.Add(nil, o.chosen.Not(), o.atLeast)
-		s.logic.Add(nil, append(n.atLeast(i+1), o.atLeast.Not(), o.chosen)...)
-		for _, newer := range n.atLeast(i + 1) {
-			s.logic.Add(nil, newer.Not(), o.atLeast)
-			s.logic.Add(nil, newer.Not(), o.chosen.Not())
+		if i > 0 {
+			s.logic.Add(nil, n.options[i].atLeast.Not(), n.options[i-1].atLeast)
 		}
 	}
 	s.nodes[name] = n
@@ -203,14 +199,27 @@ func (s *search) best(n *node) *option {
 			n.ranked = append(n.ranked, n.options[i])
 		}
 	}
-	return n.ranked[slices.IndexFunc(n.ranked, func(o *option) bool { return !s.logic.True(o.chosen.Not()) })]
+	return n.ranked[slices.IndexFunc(n.ranked, s.possible)]
+}
+
+func (s *search) possible(o *option) bool {
+	if o.release != nil {
+		return !s.logic.True(o.chosen.Not())
+	}
+	return !s.logic.True(o.atLeast.Not()) && !slices.ContainsFunc(o.node.atLeast(o.index+1), s.logic.True)
 }
 
 func (s *search) constrain(o *option) (err error) {
 	if o.release, err = o.load(); err != nil {
 		return err
 	}
-	if s.needsNewerCore(o.release) || s.refuseAffected && len(s.warnings(o.node.name, o.version.text)) > 0 {
+	o.chosen = s.logic.NewVariable()
+	s.logic.Add(nil, o.chosen.Not(), o.atLeast)
+	s.logic.Add(nil, append(o.node.atLeast(o.index+1), o.atLeast.Not(), o.chosen)...)
+	for _, newer := range o.node.atLeast(o.index + 1) {
+		s.logic.Add(nil, o.chosen.Not(), newer.Not())
+	}
+	if s.needsNewerCore(o.release) || s.refuseAffected && len(s.warnings(o.node.name, o.version)) > 0 {
 		o.barred = true
 		s.logic.Add(nil, o.chosen.Not())
 		return nil
@@ -224,7 +233,7 @@ func (s *search) constrain(o *option) (err error) {
 			continue
 		}
 		e := &edge{dependency, o, target, len(target.options)}
-		for minimum := ParseVersion(dependency.Version); e.first > 0 && !target.options[e.first-1].version.olderThan(minimum); {
+		for minimum := ParseVersion(dependency.Version); e.first > 0 && !ParseVersion(target.options[e.first-1].version).olderThan(minimum); {
 			e.first--
 		}
 		o.edges = append(o.edges, e)

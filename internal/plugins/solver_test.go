@@ -52,11 +52,11 @@ func randomGraph(random *rand.Rand) graph {
 func (g graph) problem() problem {
 	return problem{
 		core: ParseVersion(graphCore), roots: g.roots, latest: true, refuseAffected: g.gated,
-		listed:  func(string) (Version, bool) { return Version{}, false },
+		listed:  func(string) string { return "" },
 		bundled: func(string) bool { return false },
 		candidates: func(name string) (all []candidate, _ error) {
 			for _, release := range g.releases[name] {
-				all = append(all, candidate{ParseVersion(release.Version), func() (*Release, error) { return release, nil }})
+				all = append(all, candidate{release.Version, func() (*Release, error) { return release, nil }})
 			}
 			return all, nil
 		},

@@ -28,11 +28,11 @@ func (r *resolver) problem(listing *catalog) problem {
 			}
 			return known[name], err
 		},
-		listed: func(name string) (Version, bool) {
+		listed: func(name string) string {
 			if listing == nil || listing.offered[name] == nil {
-				return Version{}, false
+				return ""
 			}
-			return ParseVersion(listing.offered[name].Version), true
+			return listing.offered[name].Version
 		},
 		warnings: func(name, version string) []Finding {
 			if r.catalog == nil {

@@ -130,10 +130,10 @@ func nearestNames(name string, names []string) []string {
 
 func unknownVersion(pin Want, candidates []candidate) string {
 	wanted := ParseVersion(pin.Version)
-	next, _ := slices.BinarySearchFunc(candidates, wanted, func(c candidate, v Version) int { return c.version.Compare(v) })
+	next, _ := slices.BinarySearchFunc(candidates, wanted, func(c candidate, v Version) int { return ParseVersion(c.version).Compare(v) })
 	var nearest []string
 	for _, c := range candidates[max(0, next-2):min(len(candidates), next+2)] {
-		nearest = append(nearest, c.version.text)
+		nearest = append(nearest, c.version)
 	}
 	text := "plugin " + pin.Name + " has no known release " + pin.Version + "; the nearest are " + strings.Join(nearest, ", ")
 	if indexOfVersion(candidates, pin.Version+"0") >= 0 {
