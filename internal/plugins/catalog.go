@@ -139,46 +139,52 @@ func decodeRelease(doc *document, at span, name string) (*Release, error) {
 	return release, nil
 }
 
-// candidates returns the releases of a plugin, oldest first. A nil catalog lists none.
-// Those given in local take the place of listed ones of the same version.
+// candidates returns all known releases of a plugin. Those given in local take the place of listed
+// ones of the same version.
 func (c *catalog) candidates(name string, local ...*Release) ([]candidate, error) {
-	var all []candidate
-	parsed := map[string]Version{}
-	add := func(version string, load func() (*Release, error)) {
-		if _, seen := parsed[version]; !seen && versionPattern.MatchString(version) {
-			parsed[version] = ParseVersion(version)
-			all = append(all, candidate{version, load})
-		}
+	offer, err := c.offer(name)
+	if err != nil {
+		return nil, err
 	}
-	if c != nil {
-		offered, err := c.offer(name)
-		if err != nil {
-			return nil, err
-		}
-		local = append(slices.Clip(local), offered)
-	}
-	for _, release := range local {
-		if release != nil {
-			add(release.Version, func() (*Release, error) { return release, nil })
-		}
-	}
-	if c != nil && c.history != nil && namePattern.MatchString(name) {
+	var past []candidate
+	if c.history != nil && namePattern.MatchString(name) {
 		versions, err := c.history.children(c.history.plugins[name])
 		if err != nil {
 			return nil, err
 		}
 		for version, at := range versions {
-			add(version, func() (*Release, error) {
+			past = append(past, candidate{version, func() (*Release, error) {
 				release, err := decodeRelease(c.history, at, name)
 				if err == nil {
 					release.Version = version
 				}
 				return release, err
-			})
+			}})
 		}
+	}
+	return candidatesOf(append(slices.Clip(local), offer), past...), nil
+}
+
+// candidatesOf returns the releases that are not nil and the others, oldest first. Of one version, the first counts.
+func candidatesOf(releases []*Release, others ...candidate) []candidate {
+	var all []candidate
+	parsed := map[string]Version{}
+	add := func(c candidate) {
+		if _, seen := parsed[c.version]; !seen && versionPattern.MatchString(c.version) {
+			parsed[c.version] = ParseVersion(c.version)
+			all = append(all, c)
+		}
+	}
+	for _, release := range releases {
+		if release != nil {
+			add(candidate{release.Version, func() (*Release, error) { return release, nil }})
+		}
+	}
+	for _, other := range others {
+		add(other)
 	}
 	// Jenkins' order has ties and, for odd versions, circles; a fixed start keeps the result fixed.
 	slices.SortFunc(all, func(a, b candidate) int { return strings.Compare(a.version, b.version) })
 	slices.SortStableFunc(all, func(a, b candidate) int { return parsed[a.version].Compare(parsed[b.version]) })
-	return all, nil
+	return all
 }

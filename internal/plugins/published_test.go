@@ -215,6 +215,17 @@ func (rules loadRules) check(lock *Lock, wants []Want) error {
 	return nil
 }
 
+// compareWithFullSearch checks that stopping at an early stage changed nothing.
+func compareWithFullSearch(t *testing.T, r *resolver) error {
+	full := must(solve(t.Context(), r.stage(allPast).problem))
+	for _, plugin := range r.lock.Plugins {
+		if full[plugin.Name] == nil || full[plugin.Name].Version != plugin.Version {
+			return fmt.Errorf("got %s, but a full search gives %v", plugin, full[plugin.Name])
+		}
+	}
+	return nil
+}
+
 func TestRandomRequestsOnPublishedMetadata(t *testing.T) {
 	for tier, cores := range map[string][]string{tier2020: {"2.222.4", "2.176.4", "2.107.3", "2.60.3"}, august: {"2.578", "2.568.2"}} {
 		rules, installer := newLoadRules(t, tier), published(t, tier, cores[0])
@@ -249,6 +260,9 @@ func TestRandomRequestsOnPublishedMetadata(t *testing.T) {
 			lock, err := r.resolve(t.Context())
 			if err == nil {
 				solved, err = solved+1, rules.check(lock, request.Wants)
+				if seed%3 == 0 && err == nil {
+					err = compareWithFullSearch(t, r)
+				}
 			} else if refused++; strings.Contains(err.Error(), "To fix it") && !strings.Contains(err.Error(), "contradict") && refused < 1000 {
 				continue
 			}

@@ -51,8 +51,7 @@ func (in *Installer) Resolve(ctx context.Context, request Request) (Resolution, 
 	return Resolution{lock, true, findings}, err
 }
 
-// A resolver serves one request, reading no more than it must: first what is on disk, then the
-// update centre's current list, then its full index.
+// A resolver serves one request, reading no more of the update centre than it must.
 type resolver struct {
 	*Installer
 	request Request
@@ -142,59 +141,4 @@ func (r *resolver) record(ctx context.Context, set map[string]*Release) (*Lock, 
 	}
 	slices.SortFunc(r.lock.Plugins, func(a, b Locked) int { return strings.Compare(a.Name, b.Name) })
 	return r.lock, nil
-}
-
-func (r *resolver) search(ctx context.Context) (map[string]*Release, error) {
-	if r.request.Skip {
-		if err := r.checkImageHasWants(); err != nil {
-			return nil, err
-		}
-		return solve(ctx, r.problem(nil))
-	}
-	r.readPrevious(ctx)
-	if err := r.readOwn(ctx); err != nil {
-		return nil, err
-	}
-	local := r.problem(nil)
-	if set, err := solve(ctx, local); err == nil && r.isBest(local, set) {
-		return set, nil
-	}
-
-	if err := r.openCatalog(ctx); err != nil {
-		return nil, err
-	}
-	current := r.problem(r.catalog)
-	if set, err := solve(ctx, current); err == nil && r.isBest(current, set) {
-		return set, nil
-	}
-
-	if err := r.catalog.loadHistory(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.findUnlisted(ctx); err != nil {
-		return nil, err
-	}
-	return solve(ctx, r.problem(r.catalog))
-}
-
-// isBest reports whether knowing more releases could not improve on the set.
-func (r *resolver) isBest(p problem, set map[string]*Release) bool {
-	pinned := map[string]bool{}
-	for _, root := range p.roots {
-		pinned[root.Name] = root.Version != ""
-	}
-	for name, release := range set {
-		isPinned, isRoot := pinned[name]
-		kept, shouldStay := p.keep[name]
-		switch {
-		case isPinned || release.Version == kept:
-		case release.from == FromWAR && !isRoot && r.catalog == nil:
-			// Jenkins would install this copy itself, so a complete image needs no update centre.
-		case shouldStay || p.listed(name) != release.Version || !p.latest && !isRoot:
-			return false
-		case len(p.warnings(name, release.Version)) > 0:
-			return false
-		}
-	}
-	return true
 }

@@ -8,31 +8,20 @@ import (
 	"slices"
 )
 
-// problem states the request over the releases on disk and, if it is not nil, in the catalog.
-func (r *resolver) problem(listing *catalog) problem {
-	known := map[string][]candidate{}
-	return problem{
+// stage states the request over the releases within reach.
+func (r *resolver) stage(within reach) stage {
+	s := stage{reach: within, pins: map[string]string{}, problem: problem{
 		core:           ParseVersion(r.lock.Core),
 		roots:          r.roots(),
 		keep:           r.keep(),
 		latest:         r.request.Latest,
 		refuseAffected: r.request.RefuseAffected,
 		bundled:        r.war.bundles,
-		candidates: func(name string) (candidates []candidate, err error) {
-			if candidates, ok := known[name]; ok {
-				return candidates, nil
-			}
-			local, err := r.local(name)
-			if err == nil {
-				known[name], err = listing.candidates(name, local...)
-			}
-			return known[name], err
-		},
 		listed: func(name string) string {
-			if listing == nil || listing.offered[name] == nil {
+			if within == onDisk || r.catalog.offered[name] == nil {
 				return ""
 			}
-			return listing.offered[name].Version
+			return r.catalog.offered[name].Version
 		},
 		warnings: func(name, version string) []Finding {
 			if r.catalog == nil {
@@ -40,7 +29,35 @@ func (r *resolver) problem(listing *catalog) problem {
 			}
 			return Unexcepted(r.catalog.advisories.Check(name, version, r.request.IgnoredWarnings))
 		},
+	}}
+	for _, root := range s.roots {
+		s.pins[root.Name] = root.Version
 	}
+	known := map[string][]candidate{}
+	s.candidates = func(name string) (candidates []candidate, err error) {
+		if candidates = known[name]; candidates == nil {
+			candidates, err = r.candidates(s, name)
+			known[name] = candidates
+		}
+		return candidates, err
+	}
+	return s
+}
+
+func (r *resolver) candidates(s stage, name string) ([]candidate, error) {
+	releases, err := r.local(name)
+	if err != nil || s.reach == onDisk {
+		return candidatesOf(releases), err
+	}
+	offer, err := r.catalog.offer(name)
+	if err != nil {
+		return nil, err
+	}
+	current := candidatesOf(append(releases, offer))
+	if s.reach == offered || s.reach == pastIfInDoubt && indexOfVersion(current, s.evident(name)) >= 0 {
+		return current, nil
+	}
+	return r.catalog.candidates(name, releases...)
 }
 
 // roots are the wanted plugins, and those of the image, which copies them into the home in any case.

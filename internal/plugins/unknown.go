@@ -34,7 +34,7 @@ func (r *resolver) checkImageHasWants() error {
 // findUnlisted refuses the wanted names and versions that nothing lists, all at once. Where the
 // update centre has no index of older releases, a pin's own archive describes it.
 func (r *resolver) findUnlisted(ctx context.Context) error {
-	p := r.problem(r.catalog)
+	p := r.stage(pastIfInDoubt)
 	var complaints []string
 	var unindexed []Want
 	for _, root := range p.roots {
@@ -85,7 +85,7 @@ func (r *resolver) refuseUnindexed(ctx context.Context, missing Want, pins []Wan
 			r.own[pin.Name] = &Release{Name: pin.Name, Version: pin.Version, RequiredCore: r.lock.Core}
 		}
 	}
-	if _, err := solve(ctx, r.problem(r.catalog)); err != nil {
+	if _, err := solve(ctx, r.stage(allPast).problem); err != nil {
 		return err
 	}
 	return refuse(UnknownPlugin, "%s. Older releases are listed in %s: name one in JENKINS_PLUGIN_INFO (--plugin-versions)",
