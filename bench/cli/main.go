@@ -90,7 +90,7 @@ func main() {
 	}
 
 	fmt.Println("| Resources | Command | Wall | CPU | Peak memory |\n|--:|---|--:|--:|--:|")
-	for _, size := range []struct{ resources, runs int }{{1, 31}, {100, 9}, {1000, 5}, {10000, 3}} {
+	for _, size := range []struct{ resources, runs int }{{1, 31}, {100, 9}, {1000, 3}, {10000, 1}} {
 		var text strings.Builder
 		for i := range size.resources {
 			fmt.Fprintf(&text, resource, i)

@@ -34,19 +34,25 @@ anything would change.`,
 	}
 	files, format := addFileFlag(cmd), command.AddFormatFlag(cmd)
 	return inCluster(cmd, func(ctx context.Context, s *session, args []string) error {
-		proposals := map[string]*proposal{}
-		problems, err := files.read(cmd, args, func(document *manifest.Document) manifest.Problems {
-			namespace := cmp.Or(document.Namespace, s.Namespace)
-			if proposals[namespace] == nil {
-				proposals[namespace] = &proposal{session: s, namespace: namespace, documents: map[objectName]*manifest.Document{}}
-			}
-			return proposals[namespace].add(document)
+		documents, problems, err := examine(cmd, append(*files, args...), func(document *manifest.Document) (*manifest.Document, manifest.Problems) {
+			return comparableDocument(document, s.Namespace)
 		})
 		if err == nil {
 			err = refuse(cmd, problems)
 		}
 		if err != nil {
 			return err
+		}
+		proposals := map[string]*proposal{}
+		for _, document := range documents {
+			if document == nil {
+				continue
+			}
+			namespace := cmp.Or(document.Namespace, s.Namespace)
+			if proposals[namespace] == nil {
+				proposals[namespace] = &proposal{session: s, namespace: namespace, documents: map[objectName]*manifest.Document{}}
+			}
+			proposals[namespace].documents[objectName{document.Kind, document.Name}] = document
 		}
 		outcomes := []outcome{}
 		for _, namespace := range slices.Sorted(maps.Keys(proposals)) {
@@ -77,22 +83,21 @@ type proposal struct {
 	documents map[objectName]*manifest.Document
 }
 
-func (p *proposal) add(document *manifest.Document) (problems manifest.Problems) {
-	kind := cmp.Or(kindOf(document), document.Kind)
-	switch {
-	case kindOf(document) == jenkinsKind:
-		_, _, problems = readJenkins(document, p.namespace, instance.Platform{})
-	case kindOf(document) == poolKind:
-		_, problems = readPool(document, p.namespace)
-	case kind == instance.ConfigMapKind:
+// comparableDocument checks a document, and returns nil for a kind that no Jenkins reads.
+func comparableDocument(document *manifest.Document, namespace string) (_ *manifest.Document, problems manifest.Problems) {
+	switch kind := kindOf(document); {
+	case kind == jenkinsKind:
+		_, problems = readJenkins(document, namespace, instance.Platform{})
+	case kind == poolKind:
+		problems = checkPool(document, namespace)
+	case document.Kind == instance.ConfigMapKind:
 		problems = document.Decode(&corev1.ConfigMap{})
-	case kind != instance.SecretKind:
-		return nil
+	case document.Kind != instance.SecretKind:
+		return nil, nil
 	case document.Decode(&corev1.Secret{}) != nil: // the decoder's messages quote values
 		problems = manifest.Problems{document.Problem("", "this Secret cannot be read; check its keys, put base64 in data, and quote what is in stringData")}
 	}
-	p.documents[objectName{kind, document.Name}] = document
-	return problems
+	return document, problems
 }
 
 func (p *proposal) names(kind string) []string {

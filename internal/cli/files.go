@@ -1,96 +1,147 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"majordomo/internal/cli/command"
 	"majordomo/internal/manifest"
 )
 
-// fileFlag is -f. Plain arguments count too, so that a shell's -f *.yaml works.
-type fileFlag []string
-
-func addFileFlag(cmd *cobra.Command) *fileFlag {
-	var paths []string
-	cmd.Flags().StringArrayVarP(&paths, "filename", "f", nil, "a YAML or JSON `FILE`, a folder of them, or - for standard input")
+// addFileFlag adds -f. Callers add the plain arguments to it, so that a shell's -f *.yaml works.
+func addFileFlag(cmd *cobra.Command) *[]string {
+	paths := cmd.Flags().StringArrayP("filename", "f", nil, "a YAML or JSON `FILE`, a folder of them, or - for standard input")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
-	return (*fileFlag)(&paths)
+	return paths
 }
 
-// read calls each for the objects in the files, and returns all problems, file by file.
-func (f *fileFlag) read(cmd *cobra.Command, args []string, each func(*manifest.Document) manifest.Problems) (manifest.Problems, error) {
-	paths := slices.Concat(*f, args)
+// examine runs work on each object in the files, on every core, and returns the results and the
+// problems in the files' order.
+func examine[T any](cmd *cobra.Command, paths []string, work func(*manifest.Document) (T, manifest.Problems)) ([]T, manifest.Problems, error) {
 	if len(paths) == 0 {
-		return nil, command.Usagef("name what to read: -f FILE, -f FOLDER, or -f - for standard input")
+		return nil, nil, command.Usagef("name what to read: -f FILE, -f FOLDER, or -f - for standard input")
 	}
-	var problems manifest.Problems
-	empty := true
-	visit := func(document *manifest.Document) manifest.Problems {
-		empty = false
-		return each(document)
+	defer debug.SetGCPercent(debug.SetGCPercent(300)) // nearly all that parsing allocates is garbage at once
+
+	type finding struct {
+		results  []T
+		problems manifest.Problems
 	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
-			problems = append(problems, readFile(cmd, path, true, visit)...)
+	var findings []*finding
+	var workers errgroup.Group
+	workers.SetLimit(4 * runtime.GOMAXPROCS(0))
+	for document, problem := range documentsIn(cmd, paths) {
+		if cmd.Context().Err() != nil {
+			break
+		}
+		f := &finding{}
+		findings = append(findings, f)
+		if problem != nil {
+			f.problems = manifest.Problems{*problem}
 			continue
 		}
-		// The separator makes the walk follow a link to a folder.
-		err := filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return err
-			case entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && filepath.Clean(file) != filepath.Clean(path):
-				return filepath.SkipDir
-			case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file))):
-				problems = append(problems, readFile(cmd, file, false, visit)...)
-			}
+		workers.Go(func() error {
+			result, problems := work(document)
+			problems.Sort()
+			*f = finding{[]T{result}, problems}
 			return nil
 		})
-		if err != nil {
-			return nil, err
-		}
 	}
-	if empty && len(problems) == 0 { // the command that should have filled a pipe has probably failed
-		problems = manifest.Problems{{File: strings.Join(paths, ", "), Message: "there is no Kubernetes object here; check the path, or the command that wrote it"}}
+	_ = workers.Wait()
+
+	if len(findings) == 0 { // the command that should have filled a pipe has probably failed
+		return nil, manifest.Problems{{File: strings.Join(paths, ", "), Message: "there is no Kubernetes object here; check the path, or the command that wrote it"}}, cmd.Context().Err()
 	}
-	return problems, cmd.Context().Err()
+	var all finding
+	for _, f := range findings {
+		all.results, all.problems = append(all.results, f.results...), append(all.problems, f.problems...)
+	}
+	return all.results, all.problems, cmd.Context().Err()
 }
 
-// readFile insists that a file which the user named holds objects; a folder may hold other YAML too.
-func readFile(cmd *cobra.Command, path string, named bool, visit func(*manifest.Document) manifest.Problems) manifest.Problems {
+type yielder = func(*manifest.Document, *manifest.Problem) bool
+
+func documentsIn(cmd *cobra.Command, paths []string) iter.Seq2[*manifest.Document, *manifest.Problem] {
+	return func(yield yielder) {
+		for _, path := range paths {
+			read := readFolder
+			if info, err := os.Stat(path); err != nil || !info.IsDir() {
+				read = readNamedFile
+			}
+			if !read(cmd, path, yield) {
+				return
+			}
+		}
+	}
+}
+
+// readFolder passes over YAML that is no Kubernetes object, and over hidden folders.
+func readFolder(cmd *cobra.Command, folder string, yield yielder) bool {
+	more := true
+	root := folder + string(filepath.Separator) // so that the walk follows a link to a folder
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			more = yield(nil, unreadable(path, err))
+		case entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && path != root:
+			return filepath.SkipDir
+		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			more = readFile(cmd, path, func(document *manifest.Document, problem *manifest.Problem) bool {
+				return problem == nil && !isObject(document) || yield(document, problem)
+			})
+		}
+		if !more {
+			return filepath.SkipAll
+		}
+		return nil
+	})
+	return more
+}
+
+func readNamedFile(cmd *cobra.Command, path string, yield yielder) bool {
+	return readFile(cmd, path, func(document *manifest.Document, problem *manifest.Problem) bool {
+		if problem == nil && !isObject(document) {
+			problem = new(document.Problem("", "this is not a Kubernetes object; add apiVersion and kind, spelt just so, or render Helm values with helm template first"))
+		}
+		return yield(document, problem)
+	})
+}
+
+func isObject(document *manifest.Document) bool {
+	return document.APIVersion != "" || document.Kind != ""
+}
+
+func readFile(cmd *cobra.Command, path string, yield yielder) bool {
 	file, err := command.Open(cmd, path)
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return manifest.Problems{{File: path, Message: fmt.Sprintf("%v; check the path", pathError.Err)}}
+	if err != nil {
+		return yield(nil, unreadable(path, err))
 	}
 	defer func() { _ = file.Close() }()
 	if path == "-" {
 		path = "<stdin>"
 	}
-
-	var problems manifest.Problems
 	for document, problem := range manifest.Documents(path, file) {
-		switch {
-		case cmd.Context().Err() != nil:
-			return nil
-		case problem != nil:
-			problems = append(problems, *problem)
-		case document.APIVersion != "" || document.Kind != "":
-			found := visit(document)
-			found.Sort()
-			problems = append(problems, found...)
-		case named:
-			problems = append(problems, document.Problem("", "this is not a Kubernetes object; add apiVersion and kind, spelt just so, or render Helm values with helm template first"))
+		if !yield(document, problem) {
+			return false
 		}
 	}
-	return problems
+	return true
+}
+
+func unreadable(path string, err error) *manifest.Problem {
+	return &manifest.Problem{File: path, Message: fmt.Sprintf("%v; check the path", cmp.Or(errors.Unwrap(err), err))}
 }
 
 // refuse prints the problems that stop a command whose standard output is for other things.

@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"bytes"
-	"runtime"
+	"bufio"
+	"encoding/json"
+	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
+	"go.yaml.in/yaml/v2"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"majordomo/internal/cli/command"
 	"majordomo/internal/instance"
@@ -32,17 +33,27 @@ the generated Secrets, and the ConfigMaps in which the manager keeps its revisio
 	cmd.Flags().StringVar(&platform.ClusterDomain, "cluster-domain", instance.DefaultClusterDomain, "the cluster's DNS domain")
 	cmd.Flags().BoolVar(&platform.OpenShift, "openshift", false, "render for OpenShift")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *output != "yaml" && *output != "json" {
+		encode := map[string]func(instance.Object) ([]byte, error){"yaml": encodeYAML, "json": encodeJSON}[*output]
+		if encode == nil {
 			return command.Usagef("--output %q: use yaml or json", *output)
 		}
-		var instances []*instance.Instance
-		problems, err := files.read(cmd, args, func(document *manifest.Document) manifest.Problems {
+		rendered, problems, err := examine(cmd, append(*files, args...), func(document *manifest.Document) ([][]byte, manifest.Problems) {
 			if kindOf(document) != jenkinsKind {
-				return nil
+				return nil, nil
 			}
-			_, in, problems := readJenkins(document, *namespace, platform)
-			instances = append(instances, in)
-			return problems
+			in, problems := readJenkins(document, *namespace, platform)
+			if problems != nil {
+				return nil, problems
+			}
+			var texts [][]byte
+			for _, object := range objectsOf(in) {
+				text, err := encode(object)
+				if err != nil {
+					return nil, manifest.Problems{document.Problem("", err.Error())}
+				}
+				texts = append(texts, text)
+			}
+			return texts, nil
 		})
 		if err == nil {
 			err = refuse(cmd, problems)
@@ -50,13 +61,7 @@ the generated Secrets, and the ConfigMaps in which the manager keeps its revisio
 		if err != nil {
 			return err
 		}
-		if len(instances) == 0 {
-			cmd.PrintErrln("The files hold no Jenkins.")
-		}
-		if *output == "json" {
-			return printList(cmd, instances)
-		}
-		return printYAML(cmd, instances)
+		return printObjects(cmd, slices.Concat(rendered...), *output)
 	}
 	return cmd
 }
@@ -78,39 +83,36 @@ func objectsOf(in *instance.Instance) []instance.Object {
 	return objects
 }
 
-func printList(cmd *cobra.Command, instances []*instance.Instance) error {
-	items := []instance.Object{}
-	for _, in := range instances {
-		items = append(items, objectsOf(in)...)
+// encodeYAML prints as kubectl does, without its detour of writing JSON and parsing that as YAML.
+func encodeYAML(object instance.Object) ([]byte, error) {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return nil, err
 	}
-	return command.PrintJSON(cmd, map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
+	return yaml.Marshal(fields)
 }
 
-// printYAML uses every core, since writing YAML is most of the command's work.
-func printYAML(cmd *cobra.Command, instances []*instance.Instance) error {
-	texts := make([]bytes.Buffer, len(instances))
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, in := range instances {
-		workers.Go(func() error {
-			for _, object := range objectsOf(in) {
-				text, err := yaml.Marshal(object)
-				if err != nil {
-					return err
-				}
-				texts[i].WriteString("---\n")
-				texts[i].Write(text)
-			}
-			return nil
-		})
+func encodeJSON(object instance.Object) ([]byte, error) {
+	return json.MarshalIndent(object, "  ", "  ")
+}
+
+func printObjects(cmd *cobra.Command, texts [][]byte, output string) error {
+	if len(texts) == 0 {
+		cmd.PrintErrln("The files hold no Jenkins.")
 	}
-	if err := workers.Wait(); err != nil {
-		return err
+	head, before, between, tail := "", "---\n", "", ""
+	if output == "json" {
+		head, before, between, tail = `{"apiVersion": "v1", "kind": "List", "items": [`, "\n  ", ",", "\n]}\n"
 	}
-	for i := range texts {
-		if _, err := texts[i].WriteTo(cmd.OutOrStdout()); err != nil {
-			return err
+	out := bufio.NewWriter(cmd.OutOrStdout()) // it keeps the first error for Flush
+	_, _ = out.WriteString(head)
+	for i, text := range texts {
+		if i > 0 {
+			_, _ = out.WriteString(between)
 		}
+		_, _ = out.WriteString(before)
+		_, _ = out.Write(text)
 	}
-	return nil
+	_, _ = out.WriteString(tail)
+	return out.Flush()
 }

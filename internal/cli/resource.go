@@ -56,21 +56,21 @@ func schemaOf(plural string) func() *manifest.Schema {
 }
 
 // readJenkins reads a document as the API server and then the manager would.
-func readJenkins(document *manifest.Document, namespace string, platform instance.Platform) (*v1alpha2.Jenkins, *instance.Instance, manifest.Problems) {
+func readJenkins(document *manifest.Document, namespace string, platform instance.Platform) (*instance.Instance, manifest.Problems) {
 	var jenkins v1alpha2.Jenkins
 	problems := document.Decode(&jenkins)
 	jenkins.Namespace = cmp.Or(jenkins.Namespace, namespace)
 	in, errs := instance.New(&jenkins, platform)
 	errs = addUnsaid(errs, checkHeader(document, jenkinsKind, &jenkins.ObjectMeta), document.Check(jenkinsSchema()))
-	return &jenkins, in, append(problems, document.Locate(errs)...)
+	return in, append(problems, document.Locate(errs)...)
 }
 
-func readPool(document *manifest.Document, namespace string) (*v1alpha2.AgentPool, manifest.Problems) {
+func checkPool(document *manifest.Document, namespace string) manifest.Problems {
 	var pool v1alpha2.AgentPool
 	problems := document.Decode(&pool)
 	pool.Namespace = cmp.Or(pool.Namespace, namespace)
 	errs := addUnsaid(agents.Validate(&pool), checkHeader(document, poolKind, &pool.ObjectMeta), document.Check(poolSchema()))
-	return &pool, append(problems, document.Locate(errs)...)
+	return append(problems, document.Locate(errs)...)
 }
 
 func checkHeader(document *manifest.Document, kind string, meta *metav1.ObjectMeta) field.ErrorList {

@@ -29,15 +29,27 @@ checked too, where the files hold them. Other kinds are skipped.`,
 	files, format := addFileFlag(cmd), command.AddFormatFlag(cmd)
 	namespace := addNamespaceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		v := validation{namespace: *namespace, configMaps: map[[2]string]*manifest.Document{}, Problems: manifest.Problems{}}
-		problems, err := files.read(cmd, args, v.visit)
+		subjects, problems, err := examine(cmd, append(*files, args...), func(document *manifest.Document) (subject, manifest.Problems) {
+			return check(document, *namespace)
+		})
 		if err != nil {
 			return err
 		}
-		v.Problems = append(v.Problems, problems...)
-		for _, jenkins := range v.configured {
-			v.Problems = append(v.Problems, v.checkConfiguration(jenkins.document, jenkins.instance)...)
+		v := validation{Problems: append(manifest.Problems{}, problems...)}
+		configMaps := map[[2]string]*manifest.Document{}
+		for _, s := range subjects {
+			if s.checked {
+				v.Checked++
+			} else if s.document != nil {
+				configMaps[[2]string{cmp.Or(s.document.Namespace, *namespace), s.document.Name}] = s.document
+			}
 		}
+		for _, s := range subjects {
+			if s.instance != nil {
+				v.Problems = append(v.Problems, checkConfiguration(s.document, s.instance, configMaps)...)
+			}
+		}
+		v.Skipped = len(subjects) - v.Checked
 		v.Valid = v.Problems.Err() == nil
 		if err := v.print(cmd, format); err != nil || v.Valid {
 			return err
@@ -56,37 +68,30 @@ type validation struct {
 	Checked  int               `json:"checked"`
 	Skipped  int               `json:"skipped"`
 	Problems manifest.Problems `json:"problems"`
-
-	namespace  string
-	configMaps map[[2]string]*manifest.Document // by namespace and name
-	configured []configuredJenkins
 }
 
-// A configuredJenkins waits for the end of the files, since its ConfigMaps may come after it.
-type configuredJenkins struct {
-	document *manifest.Document
+// A subject is what stays of a document until the files end, since a ConfigMap may follow its Jenkins.
+type subject struct {
+	checked  bool
+	document *manifest.Document // a ConfigMap, or the outline of a Jenkins that names one
 	instance *instance.Instance
 }
 
-func (v *validation) visit(document *manifest.Document) manifest.Problems {
-	switch kindOf(document) {
-	case jenkinsKind:
-		v.Checked++
-		_, in, problems := readJenkins(document, v.namespace, instance.Platform{})
-		if len(watched(in, instance.ConfigMapKind)) > 0 {
-			v.configured = append(v.configured, configuredJenkins{document, in})
+func check(document *manifest.Document, namespace string) (subject, manifest.Problems) {
+	switch kind := kindOf(document); {
+	case kind == jenkinsKind:
+		in, problems := readJenkins(document, namespace, instance.Platform{})
+		if len(watched(in, instance.ConfigMapKind)) == 0 {
+			return subject{checked: true}, problems
 		}
-		return problems
-	case poolKind:
-		v.Checked++
-		_, problems := readPool(document, v.namespace)
-		return problems
+		return subject{true, document.Outline(3), in}, problems
+	case kind == poolKind:
+		return subject{checked: true}, checkPool(document, namespace)
+	case document.Kind == instance.ConfigMapKind:
+		return subject{document: document}, nil
+	default:
+		return subject{}, nil
 	}
-	v.Skipped++
-	if document.Kind == instance.ConfigMapKind {
-		v.configMaps[[2]string{cmp.Or(document.Namespace, v.namespace), document.Name}] = document
-	}
-	return nil
 }
 
 // watched names the objects of a kind whose content a Jenkins reads.
@@ -101,11 +106,11 @@ func watched(in *instance.Instance, kind string) []string {
 	return slices.Compact(names)
 }
 
-func (v *validation) checkConfiguration(document *manifest.Document, in *instance.Instance) manifest.Problems {
+func checkConfiguration(document *manifest.Document, in *instance.Instance, configMaps map[[2]string]*manifest.Document) manifest.Problems {
 	var problems manifest.Problems
 	names, data := watched(in, instance.ConfigMapKind), instance.ConfigMaps{}
 	for _, name := range names {
-		if source := v.configMaps[[2]string{in.Namespace, name}]; source != nil {
+		if source := configMaps[[2]string{in.Namespace, name}]; source != nil {
 			var configMap corev1.ConfigMap
 			problems = append(problems, source.Decode(&configMap)...)
 			data[name] = configMap.Data
@@ -122,7 +127,7 @@ func (v *validation) checkConfiguration(document *manifest.Document, in *instanc
 		problems = append(problems, document.Problem("spec", err.Error()))
 	}
 	for _, file := range b.CasC.Files {
-		source, path := v.configMaps[[2]string{in.Namespace, file.ConfigMap}], field.NewPath("data").Key(file.Key).String()
+		source, path := configMaps[[2]string{in.Namespace, file.ConfigMap}], field.NewPath("data").Key(file.Key).String()
 		for _, inner := range manifest.Documents(file.Key, strings.NewReader(file.Text)) {
 			if inner != nil {
 				// Only a warning, since Jenkins has another parser than ours.

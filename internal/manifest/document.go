@@ -93,6 +93,25 @@ func (d *Document) LineIn(path string, line int) int {
 	return d.LineOf(path)
 }
 
+// Outline returns a small copy that knows only the lines of the fields down to a depth.
+func (d *Document) Outline(depth int) *Document {
+	outline := *d
+	outline.root, outline.indexes = prune(d.root, depth), map[*yaml.Node]map[string]entry{}
+	return &outline
+}
+
+func prune(node *yaml.Node, depth int) *yaml.Node {
+	pruned := *resolve(node)
+	children := pruned.Content
+	pruned.Content = nil
+	if depth > 0 {
+		for _, child := range children {
+			pruned.Content = append(pruned.Content, prune(child, depth-1))
+		}
+	}
+	return &pruned
+}
+
 // Problem places a message at a field.
 func (d *Document) Problem(path, message string) Problem {
 	return Problem{File: d.File, Line: d.LineOf(path), Field: path, Message: message}
