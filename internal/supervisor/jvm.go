@@ -24,7 +24,7 @@ type jvm struct {
 	*process
 	started time.Time
 	serving atomic.Bool
-	output  lastLines
+	output  excerpt
 
 	// Only the main loop uses the rest.
 	applied *configuration // nil while Jenkins may hold part of a change
@@ -120,24 +120,32 @@ func (j *jvm) lifetime(ctx context.Context) (context.Context, context.CancelFunc
 	return ctx, cancel
 }
 
-// lastLines keeps the end of the JVM's output, without stack frames, to explain an early exit.
-type lastLines struct {
-	mutex sync.Mutex
-	lines []string
+// excerpt keeps what may explain an early exit: the JVM's first severe error, or else its last output.
+type excerpt struct {
+	mutex  sync.Mutex
+	lines  []string
+	severe bool
 }
+
+const keptLines = 3
 
 var routineOutput = regexp.MustCompile(`^\s*($|at |\.\.\. \d+ more)|\tINFO\t`)
 
-func (l *lastLines) add(line string) {
+func (l *excerpt) add(line string) {
 	if routineOutput.MatchString(line) {
 		return
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.lines = append(l.lines[max(0, len(l.lines)-3):], strings.TrimSpace(line[:min(len(line), 300)]))
+	if _, message, severe := strings.Cut(line, "\tSEVERE\t"); severe && !l.severe {
+		line, l.lines, l.severe = message, nil, true
+	}
+	if len(l.lines) < keptLines || !l.severe {
+		l.lines = append(l.lines[max(0, len(l.lines)-keptLines+1):], strings.TrimSpace(line[:min(len(line), 300)]))
+	}
 }
 
-func (l *lastLines) String() string {
+func (l *excerpt) String() string {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return strings.Join(l.lines, " | ")
