@@ -106,7 +106,8 @@ func javaFiles(home string) ([]image.File, error) {
 			}
 		}
 	}
-	return files, nil
+	// Jenkins does not start without a font configuration, but needs no fonts.
+	return append(files, image.File{Path: imageJavaHome + "/lib/fontconfig.properties", Content: []byte("version=1\nsequence.allfonts=default\n")}), nil
 }
 
 var loadedLibrary = regexp.MustCompile(`(?m)(/\S+) \(0x`)

@@ -106,8 +106,8 @@ class BaseSettings {
         User user = new HudsonPrivateSecurityRealm(false, false, null).createAccount(account.user as String, account.password as String)
         marker.setText(account.user as String, 'UTF-8')
 
-        Object tokens = user.getProperty(ApiTokenProperty).tokenStore
-        tokens.tokenListSortedByName.findAll { Object token -> token.name == 'majordomo' }.each { Object token -> tokens.revokeToken(token.uuid) }
+        ApiTokenProperty tokens = user.getProperty(ApiTokenProperty)
+        tokens.tokenList.findAll { Object token -> token.name == 'majordomo' }.each { Object token -> tokens.revokeToken(token.uuid as String) }
         if (account.token) {
             tokens.addFixedNewToken('majordomo', account.token as String)
         }
