@@ -32,11 +32,13 @@ type heldSegment struct {
 }
 
 type node struct {
-	mode     fs.FileMode
-	recent   bool
-	modTime  int64
-	pieces   []piece
-	children map[string]*node
+	mode   fs.FileMode
+	recent bool
+	// hadConfig marks a directory that lost its config.xml, which is how Jenkins starts to delete a job.
+	hadConfig bool
+	modTime   int64
+	pieces    []piece
+	children  map[string]*node
 }
 
 // piece is one entry of a node. A file that grew has several, each starting where the last ends.
@@ -146,6 +148,7 @@ func (c *catalog) remove(path string) {
 		c.truncate(n, 0)
 		c.removeChildren(n)
 		delete(dir.children, name)
+		dir.hadConfig = dir.hadConfig || name == "config.xml"
 	}
 }
 

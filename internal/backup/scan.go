@@ -155,7 +155,7 @@ func (s *scanner) fail(file string, old *node, err error) {
 // vanished keeps the history of a job that has no config.xml yet, as after an import. Nobody can
 // have deleted it in Jenkins; a seed job that fails to create it does.
 func (s *scanner) vanished(file string, old *node) {
-	if dir, name := path.Split(file); dir == jobsFolder+"/" && old.child("config.xml") == nil && holdsHistory(old) {
+	if dir, name := path.Split(file); dir == jobsFolder+"/" && old.child("config.xml") == nil && !old.hadConfig && holdsHistory(old) {
 		s.missing = append(s.missing, name)
 	} else {
 		s.removed = append(s.removed, file)

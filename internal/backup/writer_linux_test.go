@@ -139,6 +139,8 @@ func TestJobThatNeverLoadedIsKept(t *testing.T) {
 	f.addBuild("jobs/deleted", 1)
 	f.write("jobs/imported/builds/1/log", "log")
 	f.snapshot()
+	must(t, os.Remove(f.path("jobs/deleted/config.xml")))
+	f.snapshot()
 	must(t, errors.Join(os.RemoveAll(f.path("jobs/deleted")), os.RemoveAll(f.path("jobs/imported"))))
 	wantEqual(t, "missing", f.snapshot().MissingJobs, []string{"imported"})
 	got, _ := f.restored(RestoreOptions{})
