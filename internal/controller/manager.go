@@ -4,6 +4,7 @@ package controller
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,6 +21,7 @@ import (
 
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/controller/jenkins"
+	"majordomo/internal/controller/webhook"
 	"majordomo/internal/instance"
 )
 
@@ -71,6 +73,11 @@ func newManager(config *rest.Config, o options) (ctrl.Manager, error) {
 	}
 	o.jenkins.Platform.OpenShift = err == nil
 
+	if o.validateSecurityWarnings {
+		if err := webhook.Setup(manager, webhook.Options{Getenv: os.Getenv}); err != nil {
+			return nil, err
+		}
+	}
 	return manager, errors.Join(
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("ping", healthz.Ping),

@@ -68,8 +68,14 @@ func (l *Lock) Plugin(name string) (Locked, bool) {
 
 // SameSet reports whether both locks install the same files, so that Jenkins needs no restart.
 func (l *Lock) SameSet(other *Lock) bool {
-	return l != nil && other != nil && slices.EqualFunc(l.Plugins, other.Plugins, func(a, b Locked) bool {
-		return a.Name == b.Name && a.SHA256 == b.SHA256
+	return l.Includes(other) && len(l.Plugins) == len(other.Plugins)
+}
+
+// Includes reports whether the lock installs every file that other does.
+func (l *Lock) Includes(other *Lock) bool {
+	return l != nil && other != nil && !slices.ContainsFunc(other.Plugins, func(plugin Locked) bool {
+		own, _ := l.Plugin(plugin.Name)
+		return own.SHA256 != plugin.SHA256
 	})
 }
 

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"reflect"
@@ -42,28 +43,41 @@ func (s *supervisor) preparePlugins(ctx context.Context, state bundle.State, con
 	for _, wanted := range config.Plugins.Wanted {
 		request.Wants = append(request.Wants, plugins.Want(wanted))
 	}
-	if request.Previous, err = previousLock(state, current, config); err != nil {
+	if request.Previous, request.Recheck, err = previousLock(state, current, config); err != nil {
 		return err
 	}
 	resolution, err := config.installer.Resolve(ctx, request)
 	if err != nil {
 		return err
 	}
-	config.lock, config.resolution = resolution.Lock, resolution
+	// A copy, so that even an unchanged lock is audited with the new exceptions.
+	config.lock, config.resolution = new(*resolution.Lock), resolution
 	return config.installer.Fetch(ctx, config.lock)
 }
 
-// previousLock is the lock to stay close to, or nil for a fresh resolution.
-func previousLock(state bundle.State, current, next *configuration) (*plugins.Lock, error) {
+// previousLock is the lock to stay close to, or nil for a fresh resolution. The user's own lock
+// wins until the recorded one includes it: the recorded one also holds what the user's leaves open.
+func previousLock(state bundle.State, current, next *configuration) (lock *plugins.Lock, untried bool, err error) {
 	switch {
-	case next.Plugins.Lock != "":
-		return plugins.ParseLock(next.Plugins.Lock)
-	case current != nil && (next.revision != state.Good.ID || state.Lock == ""):
-		return current.lock, nil
+	case next.revision == state.Good.ID && state.Lock != "":
+		lock, err = plugins.ParseLock(state.Lock)
+		return lock, false, err
+	case current != nil:
+		lock = current.lock
 	case state.Lock != "" && state.Good.Refresh == next.Plugins.Refresh:
-		return plugins.ParseLock(state.Lock)
+		lock, err = plugins.ParseLock(state.Lock)
 	}
-	return nil, nil //nolint:nilnil // there is none
+	if next.Plugins.Lock == "" {
+		return lock, false, err
+	}
+	own, err := plugins.ParseLock(next.Plugins.Lock)
+	if err != nil {
+		return nil, false, fmt.Errorf("spec.master.pluginLock: %w", err)
+	}
+	if lock.Includes(own) {
+		return lock, false, nil
+	}
+	return own, true, nil
 }
 
 func installPlugins(ctx context.Context, config *configuration, dir string) error {
