@@ -71,3 +71,20 @@ release: ## Build the programs, images, chart and checksums into dist/ (VERSION,
 	@tools/install.sh client
 	go build -o bin/release ./deploy/internal/release
 	GOFLAGS='$(RELEASE_GOFLAGS)' bin/release -version='$(VERSION)' -image='$(IMAGE)' -platforms='$(PLATFORMS)' -chart-url='$(CHART_URL)' $(if $(filter 1 true yes,$(PUSH)),-push)
+
+# Only from the command line: a variable that happens to be exported must not choose a cluster.
+given = $(if $(filter command line,$(origin $(1))),$($(1)))
+DEMO := "$(MAJORDOMO_CACHE)/bin/majordomo-demo"
+
+.PHONY: demo
+demo: ## Run Jenkins and a build in a private cluster, or in yours (CONTEXT=name)
+	@tools/install.sh client
+	@$(if $(call given,CONTEXT),,tools/install.sh node || [[ $$? == 3 ]])
+	@echo "Compiling the demo (the first time, a few minutes)"
+	@go build -o $(DEMO) ./test/demo
+	@$(DEMO) -context='$(call given,CONTEXT)' -registry='$(call given,REGISTRY)' up
+
+.PHONY: demo-down
+demo-down: ## Remove what `make demo` made
+	@go build -o $(DEMO) ./test/demo
+	@$(DEMO) down

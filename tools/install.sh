@@ -56,6 +56,11 @@ debian() {
     missing "apt-get could not install ${packages[*]}"
 }
 
+control_plane() {
+  conda "kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy" kubernetes-server=$KUBERNETES
+  conda etcd etcd=3.4.16
+}
+
 mkdir -p "$CACHE/bin"
 if command -v flock >/dev/null; then
   exec 9>"$CACHE/install.lock"
@@ -69,11 +74,11 @@ for group in "$@"; do
     conda helm kubernetes-helm=4.2.0
     ;;
   control-plane)
-    conda "kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy" kubernetes-server=$KUBERNETES
-    conda etcd etcd=3.4.16
+    control_plane
     ;;
   node)
     [[ $(uname) == Linux && $EUID == 0 ]] || continue # the local cluster cannot run
+    control_plane
     conda coredns coredns=1.8.4
     debian containerd=containerd runc=runc "${CNI_BIN_DIR:-/usr/lib/cni}/bridge=containernetworking-plugins" \
       iptables=iptables busybox=busybox-static ip=iproute2 openssl=openssl tini=tini git=git git-lfs=git-lfs ssh=openssh-client

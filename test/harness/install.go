@@ -30,7 +30,7 @@ type step struct {
 	err    error
 }
 
-var managerImage, managerRelease, jenkinsImages step
+var managerImage, managerRelease, jenkinsImages, standInImage step
 
 func (s *step) need(t testing.TB, run func(context.Context) (string, error)) string {
 	t.Helper()
@@ -93,4 +93,25 @@ func NeedJenkins(t testing.TB) {
 		}
 		return "", parts.Install(ctx, local)
 	})
+}
+
+// NeedStandIn gives the node the stand-in, and returns the name to put in spec.master.image.
+// It starts in a second, and suits tests of what surrounds Jenkins.
+func NeedStandIn(t testing.TB) string {
+	t.Helper()
+	local := Cluster(t)
+	t.Log("this test runs the stand-in, not Jenkins")
+	return standInImage.need(t, func(ctx context.Context) (string, error) {
+		return images.StandIn, images.InstallStandIn(ctx, local)
+	})
+}
+
+// NeedAnyJenkins returns the name of a real Jenkins' image where there is one, and otherwise the stand-in's.
+func NeedAnyJenkins(t testing.TB) string {
+	t.Helper()
+	if _, err := images.FindParts(); errors.Is(err, images.ErrNoParts) {
+		return NeedStandIn(t)
+	}
+	NeedJenkins(t)
+	return images.Jenkins
 }

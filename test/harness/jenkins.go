@@ -15,7 +15,8 @@ type Jenkins struct {
 	namespace *Namespace
 }
 
-// Jenkins reaches a resource's Jenkins through its Service, with the user and password of its Secret.
+// Jenkins reaches a resource's Jenkins through its Service, with the user and API token of its Secret.
+// A password would cost Jenkins 100 ms of bcrypt for each request.
 // If it is served under a prefix, add that to URL.
 func (n *Namespace) Jenkins(name string) Jenkins {
 	n.t.Helper()
@@ -27,7 +28,7 @@ func (n *Namespace) Jenkins(name string) Jenkins {
 	return Jenkins{namespace: n, Client: jenkinsapi.Client{
 		URL:    fmt.Sprintf("http://%s:%d", service.Spec.ClusterIP, service.Spec.Ports[0].Port),
 		User:   n.Secret(credentials, "user"),
-		Secret: n.Secret(credentials, "password"),
+		Secret: n.Secret(credentials, "token"),
 	}}
 }
 

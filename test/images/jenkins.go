@@ -26,6 +26,8 @@ const (
 	Agent   = "jenkins/inbound-agent:jdk21"
 
 	imageJavaHome = "/opt/java/openjdk"
+	launcherPath  = "/usr/local/bin/jenkins.sh"
+	warPath       = "/usr/share/jenkins/jenkins.war"
 	jenkinsID     = 1000
 )
 
@@ -107,7 +109,7 @@ func (p Parts) controller(system v1.Image, war fs.FS) (v1.Image, error) {
 		return nil, fmt.Errorf("JENKINS_WAR: %s is not a jenkins.war: its manifest has no Jenkins-Version", p.WAR)
 	}
 	files := slices.Concat(controllerLayout(), []image.File{
-		{Path: "/usr/share/jenkins/jenkins.war", From: p.WAR},
+		{Path: warPath, From: p.WAR},
 		p.script("jenkins.sh", jenkinsLauncher),
 		p.script("jenkins-support", []byte{}),
 	})
@@ -120,7 +122,7 @@ func controllerLayout() []image.File {
 
 func controllerSettings(version string) func(*v1.Config) {
 	return func(config *v1.Config) {
-		config.Entrypoint = []string{"/usr/bin/tini", "--", "/usr/local/bin/jenkins.sh"}
+		config.Entrypoint = []string{"/usr/bin/tini", "--", launcherPath}
 		config.ExposedPorts = map[string]struct{}{"8080/tcp": {}, "50000/tcp": {}}
 		config.Env = append(config.Env, "JENKINS_VERSION="+version, "JENKINS_HOME=/var/jenkins_home", "JENKINS_SLAVE_AGENT_PORT=50000",
 			"REF=/usr/share/jenkins/ref", "COPY_REFERENCE_FILE_LOG=/var/jenkins_home/copy_reference_file.log")

@@ -15,7 +15,7 @@ import (
 
 // systemPrograms are what the launchers, the git plugin and simple builds run. Busybox supplies the
 // rest of a usual system.
-var systemPrograms = strings.Fields(`bash git git-lfs ssh ssh-keygen tini
+var systemPrograms = strings.Fields(`bash busybox git git-lfs ssh ssh-keygen tini
 	cat cp date dirname env find grep head ls mkdir mv nohup realpath rm sed sleep sort touch tr xargs`)
 
 var gitHelpers = []string{"git-remote-http", "git-sh-i18n", "git-sh-setup", "git-submodule"}
@@ -36,7 +36,7 @@ func systemFiles(ctx context.Context, javaHome string) ([]image.File, error) {
 		{Path: "/etc/ssl/certs/ca-certificates.crt", Content: image.PublicRoots()},
 		{Path: "/usr/bin/sh", Link: "bash"},
 	}
-	for _, name := range slices.Concat(systemPrograms, []string{"busybox"}) {
+	for _, name := range systemPrograms {
 		path, err := exec.LookPath(name)
 		if err != nil {
 			return nil, fmt.Errorf("the Jenkins image needs this machine's %s: run `make tools`", name)
@@ -51,7 +51,7 @@ func systemFiles(ctx context.Context, javaHome string) ([]image.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	applets, err := busyboxApplets(ctx)
+	applets, err := busyboxApplets(ctx, slices.Concat(systemPrograms, []string{"sh"}))
 	if err != nil {
 		return nil, err
 	}
@@ -59,14 +59,14 @@ func systemFiles(ctx context.Context, javaHome string) ([]image.File, error) {
 	return append(files, sharedLibraries(ctx, files)...), nil
 }
 
-func busyboxApplets(ctx context.Context) ([]image.File, error) {
+func busyboxApplets(ctx context.Context, except []string) ([]image.File, error) {
 	names, err := exec.CommandContext(ctx, "busybox", "--list").Output()
 	if err != nil {
 		return nil, fmt.Errorf("listing busybox's programs: %w", err)
 	}
 	var links []image.File
 	for name := range strings.FieldsSeq(string(names)) {
-		if name != "busybox" && name != "sh" && !slices.Contains(systemPrograms, name) {
+		if name != "busybox" && !slices.Contains(except, name) {
 			links = append(links, image.File{Path: "/usr/bin/" + name, Link: "busybox"})
 		}
 	}
