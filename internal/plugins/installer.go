@@ -149,6 +149,9 @@ func (in *Installer) loadRoots() error {
 // Core returns the Jenkins version that plugins are resolved for, or "" if the update centre decides.
 func (in *Installer) Core() string { return in.core }
 
+// Mirrored reports whether JENKINS_UC names another update centre than the official one, which the stock image names.
+func (in *Installer) Mirrored() bool { return in.endpoints.mirrored }
+
 // Prune removes from CacheDir every archive that none of the locks names. Nil locks are allowed.
 func (in *Installer) Prune(keep ...*Lock) error {
 	checksums := map[string]bool{}

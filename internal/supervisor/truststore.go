@@ -12,6 +12,9 @@ import (
 	"majordomo/internal/bundle"
 )
 
+// trustedCAFile holds the user's authorities as PEM, for programs that Jenkins starts.
+var trustedCAFile = filepath.Join(bundle.RunDir, "trusted-ca.pem")
+
 // trustStore copies the JDK's trust store and adds the user's authorities. It returns the Java
 // options that select the copy. Starting from the JDK's keeps what a custom image has put there.
 func (s *supervisor) trustStore(bundlePEM string) ([]string, error) {
@@ -27,7 +30,7 @@ func (s *supervisor) trustStore(bundlePEM string) ([]string, error) {
 	}
 	store, certificate := filepath.Join(bundle.RunDir, "cacerts"), filepath.Join(bundle.RunDir, "authority.pem")
 	original, err := os.ReadFile(filepath.Join(filepath.Dir(keytool), "..", "lib", "security", "cacerts"))
-	if err = errors.Join(err, os.WriteFile(store, original, 0o600)); err != nil {
+	if err = errors.Join(err, os.WriteFile(store, original, 0o600), os.WriteFile(trustedCAFile, []byte(bundlePEM), 0o600)); err != nil {
 		return nil, err
 	}
 
