@@ -99,7 +99,7 @@ func (s *session) seedLog(ctx context.Context, jenkins *v1alpha2.Jenkins, id str
 		return nil, err
 	}
 	in, _ := instance.New(jenkins, instance.Platform{})
-	page := "/job/" + url.PathEscape(instance.SeedJobName(id)) + "/lastBuild/consoleText"
+	page := "/job/" + url.PathEscape(bundle.SeedJobName(id)) + "/lastBuild/consoleText"
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s%s", bundle.HTTPPort, in.Prefix, page), nil)
 	if err != nil {
 		return nil, err
