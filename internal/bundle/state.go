@@ -25,8 +25,16 @@ type State struct {
 	StopTime time.Time `json:"stopTime,omitzero"`
 	// Restored is the UID of the pod whose sidecar has restored the home.
 	Restored string `json:"restored,omitempty"`
+	// Recovery is the restore.recoveryOnce that has been dealt with.
+	Recovery Recovery `json:"recovery,omitzero"`
 	// Lock is the plugin lock of Good.
 	Lock string `json:"-"`
+}
+
+// Recovery is a request for one of the sidecar's backups. Failure is empty if it was carried out.
+type Recovery struct {
+	Number  uint64 `json:"number"`
+	Failure string `json:"failure,omitempty"`
 }
 
 // Revision identifies a bundle.

@@ -107,6 +107,9 @@ func (in *Instance) hashPodInput(restart string) string {
 		master.Persistence = &v1alpha2.Claim{ClaimName: master.Persistence.ClaimName}
 		input["master"] = master
 	}
+	if in.UsesSidecarBackup() {
+		input["sidecar"] = true // it restores only into a new pod
+	}
 	// The store's place is fixed for a pod's life: it was restored from there.
 	switch history := in.Spec.History; {
 	case !in.keepsHistory():

@@ -80,7 +80,7 @@ func (p *pass) makeWay(ctx context.Context, existing client.Object, wanted insta
 			return p.delete(ctx, old)
 		}
 	}
-	return nil
+	return p.inheritFields(ctx, existing)
 }
 
 func nameTaken(kind, name string) error {

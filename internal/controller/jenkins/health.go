@@ -27,6 +27,10 @@ func (p *pass) setSeeded(ctx context.Context) {
 		p.unset(kind)
 		return
 	}
+	if p.adopted() {
+		p.set(kind, metav1.ConditionUnknown, "Adopted", "seed builds are followed from the next pod on")
+		return
+	}
 	var failed, pending []string
 	for _, seed := range p.jenkins.Spec.SeedJobs {
 		at := slices.IndexFunc(p.report.Seeds, func(result bundle.SeedResult) bool { return result.ID == seed.ID })
@@ -61,7 +65,7 @@ func (p *pass) seedAgentTrouble(ctx context.Context) *bundle.Problem {
 
 func (p *pass) setBackedUp() {
 	const kind = v1alpha2.ConditionBackedUp
-	if p.in == nil || p.pod == nil {
+	if p.setSidecarBackedUp() || p.in == nil || p.pod == nil {
 		return // what it last said still holds
 	}
 	spec, history := p.in.Spec.History, p.report.History

@@ -55,7 +55,8 @@ func (p *pass) keepObjects(ctx context.Context) error {
 	}
 	objects := p.in.Objects()
 	// Not before Jenkins has served: the agent would take CPU from its start, and then back off for seconds.
-	if p.in.HasSeedAgent() && (p.available() || p.state.Good.ID != "") {
+	// An adopted Jenkins knows only the secret of the agent that it has.
+	if p.in.HasSeedAgent() && !p.adopted() && (p.available() || p.state.Good.ID != "") {
 		err = p.keepSeedAgentSecret(ctx, keysVersion)
 		objects = append(objects, p.in.SeedAgent(keysVersion))
 	}

@@ -1,6 +1,7 @@
 package jenkins
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -46,8 +47,12 @@ func (p *pass) runPod(ctx context.Context) error {
 		return p.deletePod(ctx, strings.TrimSpace("it ended: "+p.pod.Status.Reason+" "+p.pod.Status.Message))
 	case p.jenkins.Spec.Suspend:
 		return p.retirePod(ctx, "spec.suspend is set")
-	case target.ID != "" && podHash(p.pod) != "" && podHash(p.pod) != target.PodHash:
+	case target.ID != "" && (p.outdated || (!p.adopted() && podHash(p.pod) != target.PodHash)):
 		return p.replacePod(ctx, target)
+	case target.ID != "" && p.endedContainer() != "":
+		return p.retirePod(ctx, "container "+p.endedContainer()+" ended")
+	case p.recoveryIsDue():
+		return p.retirePod(ctx, "spec.restore.recoveryOnce has a new value")
 	}
 	if err := p.keepPod(ctx); err != nil {
 		return err
@@ -58,6 +63,9 @@ func (p *pass) runPod(ctx context.Context) error {
 func podHash(pod *corev1.Pod) string { return pod.Annotations[instance.PodHashAnnotation] }
 
 func (p *pass) createPod(ctx context.Context, target bundle.Revision) error {
+	if err := p.refuseSecondController(ctx); err != nil {
+		return err
+	}
 	in, err := p.instanceOf(ctx, target)
 	if err != nil {
 		return err
@@ -81,15 +89,17 @@ func (p *pass) createPod(ctx context.Context, target bundle.Revision) error {
 	}
 	pod := in.Pod(instance.PodOptions{Good: p.state.Good, WithoutHistoryClaim: !hasHistory, FormerHistoryClaim: former})
 	setMetadata(pod, in)
+	noteSidecar(pod, sidecarOf(&in.Spec))
 	p.own(pod)
 	if err := p.client.Create(ctx, pod); apierrors.IsAlreadyExists(err) {
 		return p.meetPod(ctx, err)
 	} else if err != nil {
 		return fmt.Errorf("creating pod %s: %w", pod.Name, err)
 	}
+	err = p.clearLeftovers(ctx)
 	p.pod, p.report, p.status.OperatorVersion = pod, bundle.Report{}, version.Version
 	p.announce(announcement{stage: bundle.BaseStage, reason: "PodCreation", message: "Created pod " + pod.Name})
-	return nil
+	return err
 }
 
 // meetPod deals with a pod of our name that the cache does not show as ours.
@@ -172,8 +182,12 @@ func (p *pass) replacePod(ctx context.Context, target bundle.Revision) error {
 
 // retirePod has the supervisor drain Jenkins and save its history, and then deletes the pod.
 func (p *pass) retirePod(ctx context.Context, why string) error {
-	if status := masterStatus(p.pod); status == nil || status.State.Running == nil || p.report.Phase == "" || p.report.Phase == bundle.Stopped {
-		return p.deletePod(ctx, why)
+	if err := p.partingObstacle(ctx); err != nil {
+		return cmp.Or(p.withdrawStop(ctx), err)
+	}
+	p.parting = true
+	if status := masterStatus(p.pod); p.adopted() || status == nil || status.State.Running == nil || p.report.Phase == "" || p.report.Phase == bundle.Stopped {
+		return p.part(ctx, why)
 	}
 	if p.state.Stop != string(p.pod.UID) {
 		p.state.Stop, p.state.StopTime = string(p.pod.UID), time.Now().UTC().Truncate(time.Second)
@@ -184,7 +198,7 @@ func (p *pass) retirePod(ctx context.Context, why string) error {
 	if p.report.Phase == bundle.Serving && p.report.Problem == nil {
 		wait := time.Until(p.state.StopTime.Add(orderTimeout))
 		if wait <= 0 {
-			return p.deletePod(ctx, why)
+			return p.part(ctx, why)
 		}
 		p.lookAgain(wait)
 	}

@@ -92,7 +92,9 @@ func (p *pass) setReadiness() {
 		problem = nil
 	}
 
-	if reason == "" {
+	if reason == "" && p.adopted() {
+		p.set(v1alpha2.ConditionReady, metav1.ConditionTrue, "Ready", p.adoptedMessage())
+	} else if reason == "" {
 		p.set(v1alpha2.ConditionReady, metav1.ConditionTrue, "Ready", fmt.Sprintf("Jenkins %s is serving", p.report.Version))
 	} else if p.set(v1alpha2.ConditionReady, metav1.ConditionFalse, reason, message) && problem != nil {
 		p.warnOf(problem)

@@ -25,8 +25,9 @@ type reconciler struct {
 	Options
 	client client.Client
 	// live reads past the cache.
-	live   client.Reader
-	events events.EventRecorder
+	live    client.Reader
+	events  events.EventRecorder
+	errands *errands
 }
 
 // pass is one reconcile of one Jenkins: what it has seen, and what it has decided.
@@ -47,6 +48,12 @@ type pass struct {
 	pod    *corev1.Pod
 	report bundle.Report
 
+	// ledger outlasts the pass.
+	ledger *ledger
+	// outdated is set if an adopted pod no longer stands for the spec, parting if the pod is on its
+	// way out, and needsCarrier if its history must be moved first.
+	outdated, parting, needsCarrier bool
+
 	// problem is the first thing that stood in this pass's way.
 	problem *bundle.Problem
 	// announcements are sent once the status that goes with them is written.
@@ -58,6 +65,7 @@ type pass struct {
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	p := &pass{reconciler: r, jenkins: &v1alpha2.Jenkins{}}
 	if err := r.client.Get(ctx, request.NamespacedName, p.jenkins); err != nil || p.jenkins.DeletionTimestamp != nil {
+		r.errands.forget(request.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	p.status = p.jenkins.Status.DeepCopy()
@@ -66,7 +74,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 
 	var failures error
-	for _, step := range []func(context.Context) error{p.accept, p.keepObjects, p.recordRevisions, p.runPod, p.writeStatus} {
+	for _, step := range []func(context.Context) error{
+		p.accept, p.adopt, p.meetSidecar, p.keepObjects, p.recordRevisions, p.runPod, p.tendSidecar, p.writeStatus,
+	} {
 		err := step(ctx)
 		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 			// The cache was behind. Nothing may be decided, or reported, from it.
@@ -87,6 +97,10 @@ func (p *pass) observe(ctx context.Context) error {
 	} else if found && p.owns(&pod) {
 		p.pod, p.report = &pod, bundle.ParseReport(pod.Annotations)
 	}
+	if err := p.findUnlabelledPod(ctx); err != nil {
+		return err
+	}
+	p.collectErrand()
 	return p.loadState(ctx)
 }
 

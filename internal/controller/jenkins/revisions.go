@@ -96,10 +96,11 @@ func (p *pass) markGood() {
 }
 
 // imageDigest is the digest that the image can be pulled by, or nothing for one that was side-loaded or has its own.
+// An adopted pod may run another tag.
 func imageDigest(pod *corev1.Pod, image string) string {
 	wanted, err := name.ParseReference(image)
 	status := masterStatus(pod)
-	if err != nil || status == nil || strings.Contains(image, "@") {
+	if err != nil || status == nil || podHash(pod) == "" || strings.Contains(image, "@") {
 		return ""
 	}
 	actual, err := name.NewDigest(strings.TrimPrefix(status.ImageID, "docker-pullable://"))

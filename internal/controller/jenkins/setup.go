@@ -43,6 +43,7 @@ func Setup(manager ctrl.Manager, options Options) error {
 		client:  client.WithFieldOwner(manager.GetClient(), fieldOwner),
 		live:    manager.GetAPIReader(),
 		events:  manager.GetEventRecorder("jenkins-operator"),
+		errands: &errands{config: manager.GetConfig()},
 	}
 	ctx, indexer := context.Background(), manager.GetFieldIndexer()
 	err := indexer.IndexField(ctx, &v1alpha2.Jenkins{}, referenceIndex, r.referenceKeys)
@@ -63,6 +64,7 @@ func Setup(manager ctrl.Manager, options Options) error {
 		Watches(&corev1.ConfigMap{}, r.referrers(instance.ConfigMapKind)).
 		WatchesMetadata(&corev1.Secret{}, r.referrers(instance.SecretKind)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(labelledOwner)).
+		WatchesRawSource(r.errands).
 		Complete(r))
 }
 
