@@ -11,7 +11,8 @@ import (
 // entryOverhead is an entry's weight beside its content: a tar header.
 const entryOverhead = 512
 
-// catalog is a snapshot as a tree, for a walk to compare the home with.
+// catalog is a snapshot as a tree, for a walk to compare the home with. It is most of a
+// supervisor's memory, and so is built of one array for each segment, and of no maps.
 type catalog struct {
 	root         node
 	segments     []*heldSegment
@@ -25,102 +26,129 @@ type catalog struct {
 // heldSegment tracks how much of a segment is still in use.
 type heldSegment struct {
 	segment
-	dead               []bool
+	nodes              []node
 	weight, deadWeight int64
 	// retiring asks the next snapshot to store the segment's files afresh.
 	retiring bool
 }
 
+// node is one entry of an index. The tree holds a file's last, which leads back to those before it.
 type node struct {
-	mode   fs.FileMode
-	recent bool
-	// hadConfig marks a directory that lost its config.xml, which is how Jenkins starts to delete a job.
-	hadConfig bool
-	modTime   int64
-	pieces    []piece
-	children  map[string]*node
+	name    string
+	segment *heldSegment // nil for a directory that only its contents imply
+	earlier *node
+	dir     *directory
+	hash    xxh3.Uint128
+	length  int64
+	modTime int64
+	mode    fs.FileMode
+	recent  bool
+	dead    bool
 }
 
-// piece is one entry of a node. A file that grew has several, each starting where the last ends.
-type piece struct {
-	segment *heldSegment
-	ordinal int
-	length  int64
-	hash    xxh3.Uint128
+type directory struct {
+	children []*node // by name
+	// hadConfig is set once its config.xml is gone, which is how Jenkins starts to delete a job.
+	hadConfig bool
 }
 
 func (n *node) size() (size int64) {
-	for _, p := range n.pieces {
-		size += p.length
+	for ; n != nil; n = n.earlier {
+		size += n.length
 	}
 	return size
 }
 
+// pieces lists a file's entries from its beginning.
+func (n *node) pieces() (pieces []*node) {
+	for ; n != nil; n = n.earlier {
+		pieces = append(pieces, n)
+	}
+	slices.Reverse(pieces)
+	return pieces
+}
+
 // settled reports whether the node is stored where it can stay.
 func (n *node) settled() bool {
-	return n != nil && len(n.pieces) > 0 && !slices.ContainsFunc(n.pieces, func(p piece) bool { return p.segment.retiring })
+	return n != nil && n.segment != nil && !n.segment.retiring && (n.earlier == nil || n.earlier.settled())
+}
+
+func (n *node) children() []*node {
+	if n == nil || n.dir == nil {
+		return nil
+	}
+	return n.dir.children
+}
+
+func (n *node) find(name string) (at int, child *node) {
+	children := n.children()
+	if len(children) == 0 || children[len(children)-1].name < name {
+		return len(children), nil
+	}
+	at, found := slices.BinarySearchFunc(children, name, func(n *node, name string) int { return strings.Compare(n.name, name) })
+	if !found {
+		return at, nil
+	}
+	return at, children[at]
 }
 
 func (n *node) child(name string) *node {
-	if n == nil {
-		return nil
+	_, child := n.find(name)
+	return child
+}
+
+func (n *node) insert(at int, name string, child *node) {
+	if n.dir == nil {
+		n.dir = new(directory)
 	}
-	return n.children[name]
+	child.name = strings.Clone(name)
+	n.dir.children = slices.Insert(n.dir.children, at, child)
 }
 
 // add lays a segment's live entries over the catalog.
 func (c *catalog) add(from indexed) {
-	held := &heldSegment{segment: from.segment}
+	held := &heldSegment{segment: from.segment, nodes: make([]node, min(max(from.Entries, 0), len(from.index)/hashSize))}
 	c.segments = append(c.segments, held)
 	for ordinal, e := range from.index.entries() {
-		held.dead = append(held.dead, false)
+		if ordinal == len(held.nodes) {
+			break
+		}
+		n := &held.nodes[ordinal]
+		*n = node{segment: held, hash: e.hash, length: e.length, modTime: e.modTime, mode: e.mode, recent: e.recent}
 		held.weight += e.length + entryOverhead
-		p := piece{segment: held, ordinal: ordinal, length: e.length, hash: e.hash}
-		if from.isDead(ordinal) || !c.place(e, p) {
-			p.kill()
+		c.bytes += e.length
+		if from.isDead(ordinal) || !c.place(n, e) {
+			c.kill(n)
 		}
 	}
 }
 
-func (p piece) kill() {
-	p.segment.dead[p.ordinal] = true
-	p.segment.deadWeight += p.length + entryOverhead
-}
-
 // place fails for a tail whose beginning was lost with a damaged segment.
-func (c *catalog) place(e *entry, p piece) bool {
-	dir, name := c.parent(e.path)
-	n := dir.children[name]
-	kept, size := 0, int64(0)
-	for ; n != nil && kept < len(n.pieces) && size < e.offset; kept++ {
-		size += n.pieces[kept].length
+func (c *catalog) place(n *node, e *entry) bool {
+	parent, name := c.parent(e.path)
+	at, old := parent.find(name)
+	var kept *node
+	if e.offset > 0 {
+		size := old.size()
+		for kept = old; kept != nil && (size > e.offset || kept.length == 0); kept = kept.earlier {
+			size -= kept.length
+		}
+		if size != e.offset {
+			return false
+		}
 	}
-	if size != e.offset {
-		return false
-	}
-	if n == nil {
-		n = dir.adopt(name)
-	}
-	c.truncate(n, kept)
-	if !e.mode.IsDir() {
-		c.removeChildren(n)
-	}
-	if e.mode.IsRegular() && kept == 0 {
+	if n.earlier = kept; n.mode.IsRegular() {
 		c.files++
 	}
-	c.bytes += p.length
-	n.mode, n.modTime, n.recent, n.pieces = e.mode, e.modTime, e.recent, append(n.pieces, p)
-	return true
-}
-
-// adopt adds a child, which passes for a directory until an entry describes it.
-func (n *node) adopt(name string) *node {
-	if n.children == nil {
-		n.children = map[string]*node{}
+	if old == nil {
+		parent.insert(at, name, n)
+		return true
 	}
-	child := &node{mode: fs.ModeDir}
-	n.children[strings.Clone(name)] = child
-	return child
+	if n.name, parent.dir.children[at] = old.name, n; n.mode.IsDir() {
+		n.dir, old.dir = old.dir, nil
+	}
+	c.release(old, kept)
+	return true
 }
 
 func (c *catalog) parent(path string) (dir *node, name string) {
@@ -132,9 +160,10 @@ func (c *catalog) parent(path string) (dir *node, name string) {
 	if c.lastDir == nil || c.lastPath != path[:slash] {
 		c.lastPath, c.lastDir = path[:slash], &c.root
 		for name := range strings.SplitSeq(c.lastPath, "/") {
-			next := c.lastDir.children[name]
+			at, next := c.lastDir.find(name)
 			if next == nil {
-				next = c.lastDir.adopt(name)
+				next = &node{mode: fs.ModeDir}
+				c.lastDir.insert(at, name, next)
 			}
 			c.lastDir = next
 		}
@@ -143,32 +172,34 @@ func (c *catalog) parent(path string) (dir *node, name string) {
 }
 
 func (c *catalog) remove(path string) {
-	dir, name := c.parent(path)
-	if n := dir.children[name]; n != nil {
-		c.truncate(n, 0)
-		c.removeChildren(n)
-		delete(dir.children, name)
-		dir.hadConfig = dir.hadConfig || name == "config.xml"
+	parent, name := c.parent(path)
+	if at, n := parent.find(name); n != nil {
+		c.release(n, nil)
+		parent.dir.children = slices.Delete(parent.dir.children, at, at+1)
+		parent.dir.hadConfig = parent.dir.hadConfig || name == "config.xml"
 	}
 }
 
-func (c *catalog) removeChildren(n *node) {
-	for _, child := range n.children {
-		c.truncate(child, 0)
-		c.removeChildren(child)
-	}
-	n.children = nil
-}
-
-func (c *catalog) truncate(n *node, keep int) {
-	if keep == 0 && len(n.pieces) > 0 && n.mode.IsRegular() {
+// release kills a node that has left the tree, all beneath it, and its entries after kept.
+func (c *catalog) release(n, kept *node) {
+	if n.mode.IsRegular() {
 		c.files--
 	}
-	for _, p := range n.pieces[keep:] {
-		p.kill()
-		c.bytes -= p.length
+	for _, child := range n.children() {
+		c.release(child, nil)
 	}
-	n.pieces = n.pieces[:keep]
+	for n != kept && n.segment != nil {
+		earlier := n.earlier
+		c.kill(n)
+		n = earlier
+	}
+}
+
+// kill also drops the node's pointers, which would keep other segments' arrays alive.
+func (c *catalog) kill(n *node) {
+	n.segment.deadWeight += n.length + entryOverhead
+	c.bytes -= n.length
+	*n = node{dead: true}
 }
 
 // manifest lets go of the segments that hold nothing any more, and describes the rest.
@@ -176,10 +207,12 @@ func (c *catalog) manifest() (segments []segment) {
 	c.segments = slices.DeleteFunc(c.segments, func(held *heldSegment) bool { return held.deadWeight == held.weight })
 	for _, held := range c.segments {
 		held.Dead = nil
-		for ordinal, dead := range held.dead {
-			if last := len(held.Dead) - 1; dead && last >= 0 && held.Dead[last][1] == ordinal {
+		for ordinal := range held.nodes {
+			switch last := len(held.Dead) - 1; {
+			case !held.nodes[ordinal].dead:
+			case last >= 0 && held.Dead[last][1] == ordinal:
 				held.Dead[last][1]++
-			} else if dead {
+			default:
 				held.Dead = append(held.Dead, [2]int{ordinal, ordinal + 1})
 			}
 		}

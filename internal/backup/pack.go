@@ -82,7 +82,7 @@ func (p *packer) packLink(c change, dir folder.Folder, name string) error {
 		return unreadableError{err}
 	}
 	hash := xxh3.HashString128(target)
-	if c.old.settled() && c.old.pieces[0].hash == hash {
+	if c.old.settled() && c.old.hash == hash {
 		return nil
 	}
 	return p.out.add(&entry{path: c.path, mode: c.mode, target: target, hash: hash})
@@ -126,7 +126,7 @@ func (p *packer) packFile(c change, file folder.File) error {
 
 // storedPrefix returns how much of the file is already in segments that stay.
 func (p *packer) storedPrefix(file folder.File, old *node) (size int64) {
-	for _, stored := range old.pieces {
+	for _, stored := range old.pieces() {
 		if stored.segment.retiring {
 			break
 		}

@@ -45,7 +45,8 @@ type segment struct {
 	ID      string `json:"id"`
 	Archive digest `json:"archive"`
 	Index   digest `json:"index"`
-	// IndexLength is the index's size before compression.
+	// Entries and IndexLength are the index's size, and that in bytes before compression.
+	Entries     int  `json:"entries"`
 	IndexLength int  `json:"indexLength"`
 	Encrypted   bool `json:"encrypted,omitempty"`
 	// Keys marks a segment of Jenkins' key files.

@@ -53,16 +53,17 @@ func (f focus) include(dir string) {
 
 // scanner walks a home beside the catalog, which it does not alter.
 type scanner struct {
-	ctx       context.Context
-	batches   chan<- []change
-	batchSize int
-	scratch   []byte
+	ctx     context.Context
+	batches chan<- []change
+	sizes   sizes
+	scratch []byte
 
-	pending    []change
-	keyChanges []change
-	removed    []string
-	missing    []string
-	unreadable []string
+	pending      []change
+	pendingBytes int64
+	keyChanges   []change
+	removed      []string
+	missing      []string
+	unreadable   []string
 }
 
 func (s *scanner) scanHome(home folder.Folder, root *node, within focus, withKeys bool) error {
@@ -96,10 +97,10 @@ func (s *scanner) scanName(parent folder.Folder, dir, name string, old *node, wi
 			s.scanDir(parent, change{join(dir, name), info.Mode, old}, same, within)
 		}
 	case fs.ModeSymlink:
-		s.note(change{join(dir, name), info.Mode, old})
+		s.note(change{join(dir, name), info.Mode, old}, info.Size)
 	case 0:
 		if !same || old.recent || old.modTime != info.ModTime || old.size() != info.Size {
-			s.note(change{join(dir, name), info.Mode, old})
+			s.note(change{join(dir, name), info.Mode, old}, info.Size)
 		}
 	}
 }
@@ -120,27 +121,26 @@ func (s *scanner) scanDir(parent folder.Folder, dir change, same bool, within fo
 		return
 	}
 	if !same {
-		s.note(dir)
+		s.note(dir, 0)
 	}
 	// In this order nextBuildNumber is read after builds, and so is never behind them.
 	slices.Sort(names)
-	known := 0
+	stored := dir.old.children()
 	for _, name := range names {
-		old := dir.old.child(name)
-		if old != nil {
-			known++
+		var old *node
+		for ; len(stored) > 0 && stored[0].name <= name; stored = stored[1:] {
+			if stored[0].name == name {
+				old = stored[0]
+			} else {
+				s.vanished(join(dir.path, stored[0].name), stored[0])
+			}
 		}
 		if inner, hinted := within[name]; within == nil || hinted || old == nil || !old.mode.IsDir() {
 			s.scanName(open, dir.path, name, old, inner)
 		}
 	}
-	if dir.old == nil || known == len(dir.old.children) {
-		return
-	}
-	for name, old := range dir.old.children {
-		if _, found := slices.BinarySearch(names, name); !found {
-			s.vanished(join(dir.path, name), old)
-		}
+	for _, old := range stored {
+		s.vanished(join(dir.path, old.name), old)
 	}
 }
 
@@ -155,7 +155,7 @@ func (s *scanner) fail(file string, old *node, err error) {
 // vanished keeps the history of a job that has no config.xml yet, as after an import. Nobody can
 // have deleted it in Jenkins; a seed job that fails to create it does.
 func (s *scanner) vanished(file string, old *node) {
-	if dir, name := path.Split(file); dir == jobsFolder+"/" && old.child("config.xml") == nil && !old.hadConfig && holdsHistory(old) {
+	if dir, name := path.Split(file); dir == jobsFolder+"/" && old.child("config.xml") == nil && holdsHistory(old) && !old.dir.hadConfig {
 		s.missing = append(s.missing, name)
 	} else {
 		s.removed = append(s.removed, file)
@@ -173,12 +173,16 @@ func describeUnreadable(file string, err error) string {
 	return file + ": " + err.Error()
 }
 
-func (s *scanner) note(c change) {
+func (s *scanner) note(c change, size int64) {
 	if isKeyFile(c.path) {
 		s.keyChanges = append(s.keyChanges, c)
-	} else if s.pending = append(s.pending, c); len(s.pending) == s.batchSize {
+		return
+	}
+	// A directory's small files stay together, so that the catalog gets them in order.
+	if s.pendingBytes >= s.sizes.segment/2 || (c.mode.IsDir() && len(s.pending) >= s.sizes.batch) {
 		s.send()
 	}
+	s.pending, s.pendingBytes = append(s.pending, c), s.pendingBytes+size
 }
 
 func (s *scanner) send() {
@@ -189,5 +193,5 @@ func (s *scanner) send() {
 	case s.batches <- s.pending:
 	case <-s.ctx.Done():
 	}
-	s.pending = make([]change, 0, len(s.pending))
+	s.pending, s.pendingBytes = make([]change, 0, min(len(s.pending), 2*s.sizes.batch)), 0
 }

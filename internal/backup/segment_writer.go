@@ -73,6 +73,7 @@ func (w *segmentWriter) begin(e *entry) error {
 // accept puts an entry in the index. One that was begun and not accepted is mere filling.
 func (w *segmentWriter) accept(e *entry) {
 	w.current.index, w.lastPath = w.current.index.add(e, w.lastPath), e.path
+	w.current.Entries++
 	if e.mode.IsRegular() {
 		w.store.files.Add(1)
 		w.store.bytes.Add(e.length)

@@ -119,7 +119,7 @@ func (w *Writer) storeChanges(ctx context.Context, home folder.Folder, within fo
 	s.startProgress(0)
 	group, ctx := errgroup.WithContext(ctx)
 	batches := make(chan []change, s.workers)
-	scan := &scanner{ctx: ctx, batches: batches, batchSize: s.sizes.batch, scratch: make([]byte, 32<<10)}
+	scan := &scanner{ctx: ctx, batches: batches, sizes: s.sizes, scratch: make([]byte, 32<<10)}
 	packers := make([]*packer, s.workers+1)
 	for i := range packers {
 		keys := i == s.workers
@@ -157,7 +157,7 @@ func (w *Writer) storeChanges(ctx context.Context, home folder.Folder, within fo
 
 func (c *catalog) update(scan *scanner, packers []*packer) SnapshotResult {
 	result := SnapshotResult{Unreadable: scan.unreadable, MissingJobs: scan.missing}
-	for _, path := range scan.removed {
+	for _, path := range slices.Backward(scan.removed) { // The last names are the cheapest to take out.
 		c.remove(path)
 	}
 	for _, p := range packers {
