@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -137,6 +138,8 @@ func (l local) Create(ctx context.Context) (result backup.SnapshotResult, err er
 	if err := backup.CheckHome(l.home); err != nil {
 		return result, err
 	}
+	// The list of files is nearly all of the heap, and all of it stays alive.
+	defer debug.SetGCPercent(debug.SetGCPercent(40))
 	writer, err := l.Claim(ctx, "")
 	if err != nil {
 		return result, err
