@@ -42,6 +42,21 @@ var (
 	noise = regexp.MustCompile(`(?m)^.*\n\s*\^+$|^\s*(?:in|at) .*(?:line \d+|\.yaml).*$|^\d+ errors?$|startup failed:|UserScript\.groovy: \d+:|@ line \d+, column \d+\.`)
 )
 
+// unknownKey finds the first key that CasC names as unknown.
+var unknownKey = regexp.MustCompile(`(?:Invalid configuration elements for type: [^:]*|following root elements?): ([^\s,]*[^\s,.])`)
+
+// Locate fills in the line of an unknown key, which CasC does not give, if the file has that key only once.
+func (f *Failure) Locate(text string) {
+	for _, cause := range f.Causes {
+		if named := unknownKey.FindStringSubmatch(cause.Message); named != nil {
+			key := regexp.MustCompile(`(?m)(?:^|[ {,"'])` + regexp.QuoteMeta(named[1]) + `["']?:`)
+			if places := key.FindAllStringIndex(text, 2); len(places) == 1 {
+				f.Line = 1 + strings.Count(text[:places[0][1]], "\n")
+			}
+		}
+	}
+}
+
 // Error says where the failure is, and what it is.
 func (f *Failure) Error() string {
 	var parts []string

@@ -59,7 +59,7 @@ func (s *supervisor) applyLive(ctx, epoch context.Context, running *jvm, config 
 	patient, cancel := s.patience(ctx, epoch, running)
 	defer cancel()
 	began := time.Now()
-	err = client.Apply(patient, plan)
+	err = config.locate(client.Apply(patient, plan))
 	failure, refused := errors.AsType[*bridge.Failure](err)
 	if err == nil || refused {
 		s.token.Store(&token)

@@ -82,7 +82,7 @@ func (s *supervisor) configureAndOpen(ctx context.Context, config *configuration
 	}
 	steps.lap("jvm")
 	if err := client.Apply(ctx, plan); err != nil {
-		return state, err
+		return state, config.locate(err)
 	}
 	steps.lap("configuration")
 	err = client.Open(ctx)

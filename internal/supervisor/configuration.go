@@ -5,8 +5,10 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"maps"
 
+	"majordomo/internal/bridge"
 	"majordomo/internal/bundle"
 	"majordomo/internal/plugins"
 )
@@ -62,6 +64,18 @@ func (c *configuration) check() error {
 		}
 	}
 	return nil
+}
+
+// locate adds what only a file's text can tell to Jenkins' refusal of it.
+func (c *configuration) locate(err error) error {
+	if failure, refused := errors.AsType[*bridge.Failure](err); refused {
+		for _, file := range c.CasC.Files {
+			if file.Source() == failure.Source {
+				failure.Locate(file.Text)
+			}
+		}
+	}
+	return err
 }
 
 // values joins the Secrets of some files. For a repeated key, the last wins.

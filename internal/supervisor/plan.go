@@ -101,7 +101,9 @@ func planSeeds(seeded, next *configuration) (plan *bridge.Seeds, changed bool) {
 	plan = &bridge.Seeds{Agent: len(next.Seeds) > 0 && next.SeedLabel == ""}
 	changed = seeded == nil || len(seeded.Seeds) != len(next.Seeds)
 	for _, seed := range next.Seeds {
-		same := seeded != nil && sameValues(seeded.secrets[seed.Secret], next.secrets[seed.Secret]) &&
+		// What Git trusts may be all that a failed checkout lacked.
+		same := seeded != nil && seeded.Base.KnownHosts == next.Base.KnownHosts && seeded.TrustedCA == next.TrustedCA &&
+			sameValues(seeded.secrets[seed.Secret], next.secrets[seed.Secret]) &&
 			slices.ContainsFunc(seeded.Seeds, func(old bundle.Seed) bool { return reflect.DeepEqual(old, seed) })
 		app, _ := seedCredential(seed, next.secrets[seed.Secret]) // checked already
 		plan.Jobs = append(plan.Jobs, bridge.Seed{
