@@ -53,7 +53,7 @@ const preClear = "PRE_CLEAR_INIT_GROOVY_D"
 // childEnvironment is the container's, with what the bridge needs. The user's Java options come last, and win.
 func childEnvironment(config *configuration, javaOptions []string) []string {
 	javaOptions = append(javaOptions, "-Djenkins.install.runSetupWizard=false")
-	if os.Getenv("JENKINS_UC") != "" || config.Plugins.Skip {
+	if config.installer.Mirrored() || config.Plugins.Skip {
 		// Jenkins itself would otherwise poll the public update centre.
 		javaOptions = append(javaOptions, "-Dhudson.model.UpdateCenter.never=true", "-Dhudson.model.DownloadService.never=true")
 	}
@@ -62,6 +62,9 @@ func childEnvironment(config *configuration, javaOptions []string) []string {
 		"SECRETS":        cmp.Or(os.Getenv("SECRETS"), bundle.CasCSecretsDir),
 		strictVariables:  cmp.Or(os.Getenv(strictVariables), "true"),
 		bridge.RunDirEnv: bundle.RunDir,
+	}
+	if config.TrustedCA != "" && os.Getenv("GIT_SSL_CAINFO") == "" {
+		own["GIT_SSL_CAINFO"], own["GIT_SSL_CAPATH"] = trustedCAFile, "/etc/ssl/certs"
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")

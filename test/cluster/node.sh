@@ -69,9 +69,11 @@ start_daemons() {
   daemon containerd --config "$DIR/etc/containerd.toml"
   daemon etcd --data-dir /run/etcd --{listen,advertise}-client-urls=http://127.0.0.1:2379 --listen-peer-urls=http://127.0.0.1:2380 \
     --experimental-watch-progress-notify-interval=1s # or a watch with no resourceVersion fails with 504
+  # This etcd is too old for WatchList, whose refusal Jenkins' client would log every second.
   daemon kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address="$NODE_IP" --service-cluster-ip-range="$SERVICE_NET" \
     --tls-cert-file="$pki/apiserver.crt" --tls-private-key-file="$pki/apiserver.key" --client-ca-file="$pki/ca.crt" \
     --authorization-mode=Node,RBAC --enable-admission-plugins=NodeRestriction --allow-privileged \
+    --feature-gates=WatchList=false \
     --service-account-issuer=https://kubernetes.default.svc.cluster.local \
     --service-account-key-file="$pki/sa.key" --service-account-signing-key-file="$pki/sa.key" \
     --kubelet-client-certificate="$pki/apiserver.crt" --kubelet-client-key="$pki/apiserver.key" \
