@@ -8,6 +8,8 @@ SHELL := bash
 export MAJORDOMO_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/majordomo
 export PATH := $(MAJORDOMO_CACHE)/bin:$(PATH)
 export CGO_ENABLED := 0
+# Property tests take the same path in every run; RAPID_SEED=0 takes a random one.
+export RAPID_SEED ?= 1
 
 PACKAGES ?= ./...
 TOOL := go tool -modfile=tools/go.mod
