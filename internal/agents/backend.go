@@ -36,7 +36,9 @@ const (
 	// Uninspected workloads are listed, and no more is known.
 	Uninspected Health = iota
 	Alive
-	// Dead agents exited, were restarted with an empty disk, or cannot start.
+	// Unstartable says nothing against an agent that has connected all the same.
+	Unstartable
+	// Dead agents exited, or were restarted with an empty disk.
 	Dead
 	Absent
 )

@@ -118,7 +118,10 @@ func (p *Provisioner) release(ctx context.Context, m *member, now time.Time) {
 	if !m.pool.Draining || m.released || m.releasing || m.preparing || m.deletions.waiting(now) {
 		return
 	}
-	if m.workloads == nil || m.changed || m.surveying || len(m.workloads)+len(m.launches)+len(m.doomed)+len(p.view.byPool[m.pool.ID]) > 0 {
+	if m.workloads == nil || m.changed || m.surveying || len(m.workloads)+len(m.launches) > 0 {
+		return
+	}
+	if p.view.current && len(m.doomed)+len(p.view.byPool[m.pool.ID]) > 0 {
 		return
 	}
 	m.releasing = true

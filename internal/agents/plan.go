@@ -46,6 +46,8 @@ type Decision struct {
 	Limit *Problem
 	// Waiting is the back end's word on an agent that is slow to start.
 	Waiting string
+	// OldestQueued is when the oldest build that the pool could run was queued, in Unix milliseconds, or 0.
+	OldestQueued int64
 }
 
 // ledger is the arithmetic of one pool.
@@ -81,6 +83,11 @@ func Plan(seen Observation) []Decision {
 		ledgers[i].measureRoom()
 	}
 	assign(seen.State, ledgers)
+	for label, since := range slices.Backward(seen.State.WaitingSince) {
+		for _, pool := range seen.State.Matches[label] {
+			ledgers[pool].OldestQueued = since
+		}
+	}
 
 	decisions := make([]Decision, len(ledgers))
 	for i := range ledgers {
@@ -92,6 +99,8 @@ func Plan(seen Observation) []Decision {
 
 func (l *ledger) open(pool PoolObservation) {
 	l.PoolObservation = pool
+	held := *pool.Pool
+	held.Problem, l.Pool = pool.Hold, &held
 	l.agents, l.Starting, l.spare = pool.Launching, pool.Launching, pool.Launching*pool.Pool.Executors
 	if pool.Launching == 0 {
 		l.youngest = pool.Pool.Cooldown
@@ -151,47 +160,6 @@ func (l *ledger) measureRoom() {
 	}
 }
 
-// assign gives each queued build to one pool: first to executors that exist or are on their way,
-// then, oldest first, to the first matching pool with room.
-func assign(state *State, ledgers []ledger) {
-	uncovered := make([]int, len(state.Matches))
-	for _, label := range state.Queue {
-		uncovered[label]++
-	}
-	// Builds with the fewest choices go first, or others would take the agents started for them.
-	labels := make([]int, len(state.Matches))
-	for i := range labels {
-		labels[i] = i
-	}
-	slices.SortStableFunc(labels, func(a, b int) int { return len(state.Matches[a]) - len(state.Matches[b]) })
-	covered := make([]int, len(state.Matches))
-	for _, label := range labels {
-		for _, pool := range state.Matches[label] {
-			l := &ledgers[pool]
-			taken := min(l.spare, uncovered[label]-covered[label])
-			l.spare -= taken
-			l.Queued += taken
-			covered[label] += taken
-		}
-	}
-
-	// A pool that is full stays full, so each label's search goes on where it stopped.
-	next := make([]int, len(state.Matches))
-	for _, label := range state.Queue {
-		pools := state.Matches[label]
-		if covered[label] > 0 || len(pools) == 0 {
-			covered[label]--
-			continue
-		}
-		for next[label] < len(pools) && (state.QuietingDown || !ledgers[pools[next[label]]].take()) {
-			next[label]++
-		}
-		if next[label] == len(pools) {
-			ledgers[pools[0]].Queued++
-		}
-	}
-}
-
 func (l *ledger) take() bool {
 	if l.spare > 0 || l.grow() {
 		l.spare--
@@ -214,9 +182,10 @@ func (l *ledger) grow() bool {
 	return true
 }
 
+func (l *ledger) warm() int { return l.Pool.Warm * l.Pool.Executors }
+
 func (l *ledger) close() {
-	pool := l.Pool
-	warm := pool.Warm * pool.Executors
+	pool, warm := l.Pool, l.warm()
 	for l.spare < warm && l.room > 0 {
 		l.grow()
 	}

@@ -13,13 +13,15 @@ import (
 // Status is what a pool's owner is told.
 type Status struct {
 	Counts
+	Pool       string
 	Generation int64
 	// Problem is what is wrong, or nil.
 	Problem *Problem
 	// Limit says why the pool cannot grow, or is nil.
 	Limit *Problem
-	// Waiting is the back end's word on an agent that is slow to start.
-	Waiting string
+	// Waiting and OldestQueued are those of Decision.
+	Waiting      string
+	OldestQueued int64
 	// Released is set once nothing is left of a draining pool.
 	Released bool
 }
@@ -157,12 +159,7 @@ func (p *Provisioner) step(ctx context.Context) {
 		p.survey(ctx, m, now)
 	}
 	if !p.view.current {
-		for _, m := range p.pools {
-			if p.view.problem != nil {
-				problem := cmp.Or(m.pool.Problem, p.view.problem)
-				p.report(m, Status{Counts: m.status.Counts, Problem: problem, Limit: problem})
-			}
-		}
+		p.waitForJenkins(ctx, now)
 		return
 	}
 
@@ -176,6 +173,18 @@ func (p *Provisioner) step(ctx context.Context) {
 	p.retireLeftOvers(ctx, now)
 }
 
+// waitForJenkins lets a pool without workloads go, so that a broken Jenkins blocks no deletion.
+func (p *Provisioner) waitForJenkins(ctx context.Context, now time.Time) {
+	if p.view.problem == nil {
+		return
+	}
+	for _, m := range p.pools {
+		p.release(ctx, m, now)
+		problem := cmp.Or(m.pool.Problem, m.preparation.problem, m.surveys.problem, p.view.problem)
+		p.report(m, Status{Counts: m.status.Counts, Problem: problem, Limit: problem, Released: m.released})
+	}
+}
+
 func (p *Provisioner) carryOut(ctx context.Context, m *member, decision Decision, now time.Time) {
 	for range decision.Create {
 		p.launch(ctx, m, now)
@@ -186,12 +195,15 @@ func (p *Provisioner) carryOut(ctx context.Context, m *member, decision Decision
 	p.sweep(ctx, m, now)
 	p.release(ctx, m, now)
 	if problem := m.problem(now); problem != nil || m.prepared && m.workloads != nil || m.pool.Draining {
-		p.report(m, Status{Counts: decision.Counts, Problem: problem, Limit: decision.Limit, Waiting: decision.Waiting, Released: m.released})
+		p.report(m, Status{
+			Counts: decision.Counts, Problem: problem, Limit: decision.Limit,
+			Waiting: decision.Waiting, OldestQueued: decision.OldestQueued, Released: m.released,
+		})
 	}
 }
 
 func (p *Provisioner) report(m *member, status Status) {
-	status.Generation = m.pool.Generation
+	status.Pool, status.Generation = m.pool.Name, m.pool.Generation
 	if m.reported && status.equal(m.status) {
 		return
 	}

@@ -54,6 +54,8 @@ type State struct {
 	// Matches holds, for each label expression in the queue, the matching pools as indexes
 	// into Query.Pools, in ascending order.
 	Matches [][]int `json:"matches"`
+	// WaitingSince holds, for each of Matches, when its oldest build was queued, in Unix milliseconds.
+	WaitingSince []int64 `json:"waitingSince"`
 	// Queue holds the builds that lack only an executor, oldest first, as indexes into Matches.
 	Queue []int  `json:"queue"`
 	Nodes []Node `json:"nodes"`

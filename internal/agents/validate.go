@@ -19,7 +19,8 @@ const (
 	maxExecutors = 100
 	maxAgents    = 10000
 
-	controllerPrefix = "jenkins-operator-"
+	// ControllerPrefix starts the names of a controller's own Secrets, which no pool may send anywhere.
+	ControllerPrefix = "jenkins-operator-"
 )
 
 // reservedVariables are set for each agent, or would override what is.
@@ -121,8 +122,8 @@ func (f *findings) secret(path *field.Path, source *v1alpha2.SecretSource, stand
 		f.forbidden(path, "in a cluster, use secretKeyRef; file and env are for majordomo agents run")
 	case ref == nil || ref.Name == "" || ref.Key == "":
 		f.required(path.Child("secretKeyRef"), "give the name and key of a Secret in this namespace")
-	case strings.HasPrefix(ref.Name, controllerPrefix):
-		f.forbidden(path.Child("secretKeyRef", "name"), "names that start with %s belong to a Jenkins controller; use a Secret of your own", controllerPrefix)
+	case strings.HasPrefix(ref.Name, ControllerPrefix):
+		f.forbidden(path.Child("secretKeyRef", "name"), "names that start with %s belong to a Jenkins controller; use a Secret of your own", ControllerPrefix)
 	}
 }
 

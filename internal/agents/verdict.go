@@ -79,8 +79,8 @@ func judge(pool *Pool, node *Node, workload Workload, c clock) Action {
 		action.Why = "it lost its connection"
 	case c.elapsed(node.Unanswered) > idlePingLimit:
 		action.Why = "it stopped answering pings"
-	case node.Suspended && node.connected() && node.IdleFor.Duration() > pool.IdleTimeout:
-		action.Why = "it was taken offline, and idled out"
+	case (node.Suspended || node.Revision != pool.Revision) && node.connected() && node.IdleFor.Duration() > pool.IdleTimeout:
+		action.Why = "it is out of service, and has idled out"
 	default:
 		action.Verb = Keep
 	}
@@ -107,7 +107,8 @@ func judgeDead(node *Node, workload Workload, c clock, working bool) (Action, bo
 
 // died forgives a restart before the first connection, which lost no workspace.
 func died(node *Node, workload Workload) bool {
-	return workload.Health == Dead && (workload.RestartedAt == 0 || workload.RestartedAt >= node.FirstConnectedAt)
+	return workload.Health == Unstartable && !node.connected() ||
+		workload.Health == Dead && (workload.RestartedAt == 0 || workload.RestartedAt >= node.FirstConnectedAt)
 }
 
 // judgeWorking never looks at a build's log: a quiet build is not a stalled one.
@@ -128,7 +129,7 @@ func drainIfUnwanted(pool *Pool, node *Node) Action {
 	return Action{}
 }
 
-// unwanted spares outdated agents while the new spec is unusable, since they could not be replaced.
+// unwanted spares outdated agents while the pool cannot grow, since they could not be replaced.
 func unwanted(pool *Pool, node *Node) bool {
 	return node.Drained || pool.Draining || pool.Executors == 0 || node.Revision != pool.Revision && pool.Problem == nil
 }

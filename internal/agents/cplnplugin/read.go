@@ -1,0 +1,163 @@
+// Package cplnplugin turns the saved settings of the Control Plane plugin for Jenkins into pools.
+package cplnplugin
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileSize = 32 << 20
+	cloudClass  = "io.jenkins.plugins.cpln.Cloud"
+)
+
+// A Cloud is one cloud of the plugin. What was not saved has the default of the plugin's form.
+type Cloud struct {
+	Name, Org, GVC, Workload               string
+	Labels                                 []string
+	AllowJobsWithoutLabels, UniqueAgents   bool
+	Executors, CPU, Memory                 int32
+	RetentionMinutes, CooldownSeconds      int32
+	Image, JenkinsURL                      string
+	VolumeSetName, VolumeSetPath, Identity string
+}
+
+// settings are a cloud's fields as text, which is what both formats hold.
+type settings map[string]string
+
+// Read finds the clouds in Jenkins' config.xml, or in Configuration as Code.
+func Read(name string, r io.Reader) ([]Cloud, error) {
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	if len(content) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d MiB; pass only its clouds", name, maxFileSize>>20)
+	}
+	read := readYAML
+	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("<")) {
+		read = readXML
+	}
+	found, err := read(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%s has no cloud of the Control Plane plugin; pass the config.xml at the top of Jenkins' home, or its Configuration as Code", name)
+	}
+	clouds := make([]Cloud, len(found))
+	for i, saved := range found {
+		if clouds[i], err = saved.cloud(); err != nil {
+			return nil, fmt.Errorf("%s: cloud %s: %w", name, clouds[i].Name, err)
+		}
+	}
+	return clouds, nil
+}
+
+// Jenkins declares XML 1.1, which encoding/xml refuses, and may escape control characters as only 1.1 allows.
+var xml11 = regexp.MustCompile(`<\?xml[^>]*\?>|&#x1?[0-9a-fA-F];`)
+
+func readXML(content []byte) ([]settings, error) {
+	var found []settings
+	decoder := xml.NewDecoder(bytes.NewReader(xml11.ReplaceAll(content, []byte(" "))))
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return found, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if start, ok := token.(xml.StartElement); ok && start.Name.Local == cloudClass {
+			var cloud struct {
+				Fields []struct {
+					XMLName xml.Name
+					Text    string `xml:",chardata"`
+				} `xml:",any"`
+			}
+			if err := decoder.DecodeElement(&cloud, &start); err != nil {
+				return nil, err
+			}
+			saved := settings{}
+			for _, field := range cloud.Fields {
+				saved[field.XMLName.Local] = field.Text
+			}
+			found = append(found, saved)
+		}
+	}
+}
+
+// readYAML knows the plugin's clouds by a field, since the plugin declares no symbol.
+func readYAML(content []byte) ([]settings, error) {
+	var casc struct {
+		Jenkins struct{ Clouds []map[string]map[string]any }
+	}
+	if err := yaml.Unmarshal(content, &casc); err != nil {
+		return nil, err
+	}
+	var found []settings
+	for _, entry := range casc.Jenkins.Clouds {
+		for _, fields := range entry {
+			if fields["gvc"] == nil {
+				continue
+			}
+			saved := settings{}
+			for name, value := range fields {
+				if value != nil {
+					saved[name] = fmt.Sprint(value)
+				}
+			}
+			found = append(found, saved)
+		}
+	}
+	return found, nil
+}
+
+func (s settings) cloud() (Cloud, error) {
+	var errs []error
+	// The form's lists save their placeholders when nothing was chosen.
+	text := func(name string) string {
+		if value := strings.TrimSpace(s[name]); value != "-- Choose one --" && value != "no-item-present" {
+			return value
+		}
+		return ""
+	}
+	number := func(name string, fallback int32) int32 {
+		if text(name) == "" {
+			return fallback
+		}
+		value, err := strconv.ParseInt(text(name), 10, 32)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s is %q; write a whole number", name, text(name)))
+		}
+		return int32(value)
+	}
+	flag := func(name string, fallback bool) bool {
+		if text(name) == "" {
+			return fallback
+		}
+		value, err := strconv.ParseBool(text(name))
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s is %q; write true or false", name, text(name)))
+		}
+		return value
+	}
+	cloud := Cloud{
+		Name: text("name"), Org: text("org"), GVC: text("gvc"), Workload: text("agentWorkload"), Labels: strings.Fields(s["labels"]),
+		AllowJobsWithoutLabels: flag("allowJobsWithoutLabels", true), UniqueAgents: flag("useUniqueAgents", false),
+		Executors: number("executors", 5), CPU: number("cpu", 200), Memory: number("memory", 512),
+		RetentionMinutes: number("retentionMins", 3), CooldownSeconds: number("provisioningCooldownSecs", 60),
+		Image: text("agentImage"), JenkinsURL: text("jenkinsControllerUrl"),
+		VolumeSetName: text("volumeSetName"), VolumeSetPath: text("volumeSetPath"), Identity: text("identity"),
+	}
+	return cloud, errors.Join(errs...)
+}

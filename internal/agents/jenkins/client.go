@@ -1,0 +1,74 @@
+// Package jenkins calls the agent verbs: through the bridge of a managed Jenkins, or through a root
+// action that it installs in any other.
+package jenkins
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
+	"majordomo/internal/agents"
+)
+
+// The state of a million queued builds takes a few megabytes.
+const maxAnswer = 64 << 20
+
+// A Caller sends one verb and decodes its answer.
+type Caller interface {
+	Call(ctx context.Context, verb string, request, answer any) error
+}
+
+// Client implements agents.Jenkins.
+type Client struct{ Caller }
+
+type nodeRequest struct {
+	Name string `json:"name"`
+	Why  string `json:"why,omitempty"`
+}
+
+// State implements agents.Jenkins.
+func (c Client) State(ctx context.Context, query agents.Query) (*agents.State, error) {
+	state := &agents.State{}
+	return state, c.Call(ctx, "state", query, state)
+}
+
+// Create implements agents.Jenkins.
+func (c Client) Create(ctx context.Context, node agents.NodeSpec) (string, error) {
+	var answer struct{ Secret string }
+	if err := c.Call(ctx, "create", node, &answer); err != nil {
+		return "", err
+	}
+	if answer.Secret == "" {
+		return "", errors.New("Jenkins returned no secret for the node")
+	}
+	return answer.Secret, nil
+}
+
+// Drain implements agents.Jenkins.
+func (c Client) Drain(ctx context.Context, name string) error {
+	return c.Call(ctx, "drain", nodeRequest{Name: name}, &struct{}{})
+}
+
+// Retire implements agents.Jenkins.
+func (c Client) Retire(ctx context.Context, name string) (bool, error) {
+	var answer struct{ Removed bool }
+	err := c.Call(ctx, "retire", nodeRequest{Name: name}, &answer)
+	return answer.Removed, err
+}
+
+// Kill implements agents.Jenkins.
+func (c Client) Kill(ctx context.Context, name, why string) error {
+	return c.Call(ctx, "kill", nodeRequest{Name: name, Why: why}, &struct{}{})
+}
+
+// exchange follows no redirect, which could carry a token to another host.
+func exchange(transport http.RoundTripper, request *http.Request) (status int, body []byte, err error) {
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	return response.StatusCode, body, err
+}

@@ -1,0 +1,78 @@
+package agents
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
+
+	"majordomo/api/v1alpha2"
+)
+
+func TestValidate(t *testing.T) {
+	const (
+		managed = "jenkins: {name: a}, "
+		remote  = "jenkins: {url: 'https://ci.example.org', user: u, token: {env: T}}, "
+	)
+	workloads := func(settings string) string {
+		return managed + "controlPlane: {org: acme, gvc: west, apiKey: {secretKeyRef: {name: k, key: k}}, jenkinsURL: 'https://ci.example.org', " + settings + "}"
+	}
+	pods := func(spec string) string { return managed + "pod: {template: {spec: {" + spec + "}}}" }
+	for _, c := range []struct{ spec, field, fix string }{
+		{spec: managed + "pod: {}"},
+		{spec: remote + "pod: {}, executors: 0"},
+		{spec: workloads("cpu: 0.5, memory: 1G")},
+		{spec: workloads("cpu: 50m, memory: 1Gi, tags: {cpln/relaxMemoryToCpuRatio: 'true'}")},
+		{workloads("cpu: 49m"), "controlPlane.cpu", "at least 50m"},
+		{workloads("cpu: 200"), "controlPlane.cpu", "write 200m"},
+		{workloads("memory: 127Mi"), "controlPlane.memory", "at least 128Mi"},
+		{workloads("memory: 512"), "controlPlane.memory", "with the unit"},
+		{workloads("memory: 2Gi"), "controlPlane.memory", "raise cpu to 256m, or lower memory to 1600Mi"},
+		{workloads("volumeSet: {name: cache}"), "volumeSet.path", "such as /cache"},
+		{workloads("volumeSet: {name: cache, path: /tmp/}"), "volumeSet.path", "reserves"},
+		{workloads("identity: '-- Choose one --'"), "controlPlane.identity", "agents check lists"},
+		{workloads("env: {JENKINS_SECRET: x}"), "env[JENKINS_SECRET]", "remove it"},
+		{workloads("tags: {cpln/protected: 'true'}"), "tags[cpln/protected]", "never be removed"},
+		{workloads("") + ", pod: {}", "spec.pod", "one back end"},
+		{managed, "spec.pod", "add pod"},
+		{strings.Replace(workloads(""), "secretKeyRef: {name: k, key: k}", "file: /etc/token", 1), "apiKey", "use secretKeyRef"},
+		{strings.Replace(workloads(""), "name: k,", "name: jenkins-operator-keys-a,", 1), "apiKey.secretKeyRef.name", "your own"},
+		{strings.Replace(workloads(""), managed, remote, 1), "apiKey.secretKeyRef", "use file or env"},
+		{strings.Replace(remote, "https://", "https://u:hunter2@", 1) + "pod: {}", "jenkins.url", "remove the user and password"},
+		{strings.Replace(remote, "https://", "", 1) + "pod: {}", "jenkins.url", "https://"},
+		{managed + "pod: {}, labels: ['a b']", "labels[0]", "one plain word"},
+		{managed + "pod: {}, labels: [a&&b]", "labels[0]", "expressions belong in jobs"},
+		{managed + "pod: {}, warm: 51", "spec.warm", "raise max"},
+		{managed + "pod: {}, max: 0", "spec.max", "set executors to 0"},
+		{managed + "pod: {}, executors: 2, reuse: false", "spec.reuse", "executors to 1"},
+		{managed + "pod: {}, idleTimeout: 0s", "spec.idleTimeout", "at least 1s"},
+		{pods("container: []"), "pod.template", `unknown field "spec.container"`},
+		{pods("restartPolicy: Always"), "restartPolicy", "remove"},
+		{pods("containers: [{name: tools}, {name: jnlp}]"), "containers[0].image", "name one"},
+		{pods("serviceAccountName: jenkins-operator-a"), "pod.template", "service account jenkins-operator-a"},
+		{pods("volumes: [{name: v, secret: {secretName: jenkins-operator-keys-a}}]"), "pod.template", "Secret jenkins-operator-keys-a"},
+	} {
+		pool := &v1alpha2.AgentPool{}
+		if err := yaml.UnmarshalStrict([]byte("{metadata: {name: p}, spec: {"+c.spec+"}}"), pool); err != nil {
+			t.Fatal(err)
+		}
+		errs := Validate(pool)
+		if c.field == "" && len(errs) == 0 {
+			continue
+		}
+		if c.field == "" || len(errs) != 1 || !strings.HasSuffix(errs[0].Field, c.field) || !strings.Contains(errs[0].Detail, c.fix) || strings.Contains(errs[0].Error(), "hunter2") {
+			t.Errorf("%s\ngave %v\nwant %s: %s", c.spec, errs, c.field, c.fix)
+		}
+	}
+}
+
+func TestAnyPoolNameGivesAFitAgentName(t *testing.T) {
+	fit := regexp.MustCompile(`^[a-z][-a-z0-9]{0,47}[a-z0-9]$`)
+	rapid.Check(t, func(t *rapid.T) {
+		if name := newAgentName(rapid.String().Draw(t, "pool")); !fit.MatchString(name) {
+			t.Fatalf("%q is no name for a workload", name)
+		}
+	})
+}
