@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"majordomo/internal/cli/agentcmd"
 	"majordomo/internal/cli/backupcmd"
 	"majordomo/internal/cli/command"
 	"majordomo/internal/cli/plugincmd"
@@ -33,6 +34,7 @@ func newRoot() *cobra.Command {
 	addTo(root, "daily", statusCommand(), openCommand(), credentialsCommand(), logsCommand(), restartCommand())
 	root.AddCommand(versionCommand())
 	root.AddCommand(plugincmd.Command())
+	root.AddCommand(agentcmd.Command())
 	return root
 }
 

@@ -1,0 +1,203 @@
+package agentcmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"majordomo/api/v1alpha2"
+	"majordomo/internal/agents"
+	"majordomo/internal/agents/controlplane"
+	"majordomo/internal/agents/jenkins"
+	"majordomo/internal/agents/kubernetes"
+	"majordomo/internal/cli/cluster"
+	"majordomo/internal/cli/command"
+	"majordomo/internal/manifest"
+)
+
+const maxSecretSize = 64 << 10
+
+// poolFlags say where the pools are.
+type poolFlags struct {
+	files   []string
+	cluster *cluster.Flags
+}
+
+func addPoolFlags(cmd *cobra.Command) *poolFlags {
+	flags := &poolFlags{cluster: cluster.AddFlags(cmd)}
+	cmd.Args = cobra.NoArgs
+	cmd.Flags().StringArrayVarP(&flags.files, "filename", "f", nil, "a file of AgentPools, or - for standard input; can be repeated")
+	_ = cmd.MarkFlagRequired("filename")
+	return flags
+}
+
+// A declaration is a pool as its file has it.
+type declaration struct {
+	*v1alpha2.AgentPool
+	document *manifest.Document
+	folder   string
+	problems manifest.Problems
+}
+
+func (f *poolFlags) read(cmd *cobra.Command) ([]*declaration, error) {
+	var declared []*declaration
+	seen := map[string]bool{}
+	for _, path := range f.files {
+		file, err := command.Open(cmd, path)
+		if err != nil {
+			return nil, err
+		}
+		documents, err := manifest.Read(path, file)
+		_ = file.Close()
+		if err != nil {
+			return nil, err
+		}
+		for _, document := range documents {
+			if !strings.EqualFold(document.Kind, "AgentPool") {
+				continue
+			}
+			d := declare(document, filepath.Dir(path))
+			if key := d.jenkinsURL() + " " + d.Name; seen[key] {
+				d.refuse("metadata.name", "another pool of this Jenkins has the same name; rename one")
+			} else {
+				seen[key] = true
+			}
+			declared = append(declared, d)
+		}
+	}
+	if len(declared) == 0 {
+		return nil, fmt.Errorf("there is no AgentPool in %s; majordomo agents import writes some from the Control Plane plugin's settings", strings.Join(f.files, ", "))
+	}
+	return declared, nil
+}
+
+func declare(document *manifest.Document, folder string) *declaration {
+	d := &declaration{AgentPool: &v1alpha2.AgentPool{}, document: document, folder: folder}
+	d.problems = append(document.Decode(d.AgentPool), document.Locate(agents.ValidateStandalone(d.AgentPool))...)
+	if document.APIVersion != v1alpha2.GroupVersion.String() {
+		d.refuse("apiVersion", "write "+v1alpha2.GroupVersion.String())
+	}
+	d.problems.Sort()
+	return d
+}
+
+func (d *declaration) refuse(field, message string) {
+	d.problems = append(d.problems, d.document.Problem(field, message))
+}
+
+func (d *declaration) jenkinsURL() string { return strings.TrimRight(d.Spec.Jenkins.URL, "/") }
+
+// id tells this pool's agents from all others. Two Jenkinses can both be localhost to their
+// provisioners, but cannot have the same address for agents that run side by side.
+func (d *declaration) id() string {
+	address := d.Spec.Jenkins.URL
+	if d.Spec.ControlPlane != nil {
+		address = d.Spec.ControlPlane.JenkinsURL
+	} else if d.Spec.Pod != nil {
+		address = cmp.Or(d.Spec.Pod.JenkinsURL, address)
+	}
+	return "file-" + agents.Digest(strings.ToLower(strings.TrimRight(address, "/")), d.Name)
+}
+
+func (d *declaration) secret(field string, source *v1alpha2.SecretSource) (string, error) {
+	value, err := d.readSecret(source)
+	value = strings.TrimSpace(value)
+	switch {
+	case err != nil:
+	case value == "" && source.Env != "":
+		err = fmt.Errorf("the variable %s is empty; export it", source.Env)
+	case value == "":
+		err = errors.New("it is empty; put the value in it")
+	case len(value) > maxSecretSize || strings.ContainsFunc(value, unicode.IsControl):
+		err = errors.New("it holds more than a key; keep only the value, on one line")
+	}
+	if err != nil {
+		return "", manifest.Problems{d.document.Problem(field, err.Error())}
+	}
+	return value, nil
+}
+
+func (d *declaration) readSecret(source *v1alpha2.SecretSource) (string, error) {
+	if source == nil || source.File == "" && source.Env == "" {
+		return "", errors.New("set file or env")
+	}
+	if source.Env != "" {
+		return os.Getenv(source.Env), nil
+	}
+	path := source.File
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(d.folder, path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(transform.NewReader(io.LimitReader(file, 2*maxSecretSize), textunicode.BOMOverride(transform.Nop)))
+	return string(content), err
+}
+
+func (d *declaration) remote(log *slog.Logger) (*jenkins.Remote, error) {
+	token, err := d.secret("spec.jenkins.token", d.Spec.Jenkins.Token)
+	return &jenkins.Remote{URL: d.jenkinsURL(), User: d.Spec.Jenkins.User, Token: token, Log: log}, err
+}
+
+func (d *declaration) workloads() (*controlplane.Backend, error) {
+	key, err := d.secret("spec.controlPlane.apiKey", &d.Spec.ControlPlane.APIKey)
+	return &controlplane.Backend{Client: controlplane.NewClient(controlplane.Endpoint(), key), PoolID: d.id(), PoolName: d.Name, Spec: d.Spec.ControlPlane}, err
+}
+
+func (f *poolFlags) backend(d *declaration) (agents.Backend, error) {
+	if d.Spec.ControlPlane != nil {
+		return d.workloads()
+	}
+	target, err := f.cluster.Connect()
+	if err != nil {
+		return nil, fmt.Errorf("pool %s runs pods: %w", d.Name, err)
+	}
+	client, err := kubernetes.NewClient(target.Config)
+	return &kubernetes.Backend{
+		Client: client, Namespace: cmp.Or(d.Spec.Pod.Namespace, d.Namespace, target.Namespace),
+		PoolID: d.id(), PoolName: d.Name, Spec: d.Spec.Pod, JenkinsURL: d.Spec.Jenkins.URL,
+	}, err
+}
+
+// A fleet is one Jenkins with its pools.
+type fleet struct {
+	remote *jenkins.Remote
+	pools  []agents.Pool
+}
+
+func (f *poolFlags) load(cmd *cobra.Command, log *slog.Logger) (map[string]*fleet, error) {
+	declared, err := f.read(cmd)
+	if err != nil {
+		return nil, err
+	}
+	fleets := map[string]*fleet{}
+	var errs []error
+	for _, d := range declared {
+		if err := d.problems.Err(); err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		remote, remoteErr := d.remote(log)
+		pool := agents.NewPool(d.id(), d.AgentPool)
+		pool.Backend, err = f.backend(d)
+		errs = append(errs, remoteErr, err)
+		if fleets[remote.URL] == nil {
+			fleets[remote.URL] = &fleet{remote: remote}
+		}
+		fleets[remote.URL].pools = append(fleets[remote.URL].pools, pool)
+	}
+	return fleets, errors.Join(errs...)
+}
