@@ -20,6 +20,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"majordomo/api/v1alpha2"
+	"majordomo/internal/controller/agentpool"
 	"majordomo/internal/controller/jenkins"
 	"majordomo/internal/controller/webhook"
 	"majordomo/internal/instance"
@@ -82,6 +83,7 @@ func newManager(config *rest.Config, o options) (ctrl.Manager, error) {
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("ping", healthz.Ping),
 		jenkins.Setup(manager, o.jenkins),
+		agentpool.Setup(manager, agentpool.Options{Platform: o.jenkins.Platform, Namespaces: splitList(o.agentNamespaces)}),
 	)
 }
 

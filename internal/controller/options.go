@@ -16,6 +16,7 @@ import (
 
 type options struct {
 	probeAddress, metricsAddress string
+	agentNamespaces              string
 	leaderElect                  bool
 	validateSecurityWarnings     bool
 	// namespace is the manager's own; watched is empty for all.
@@ -40,6 +41,7 @@ func parseOptions(args []string) (options, error) {
 	flags.String("jenkins-api-hostname", "", "no effect: the manager reaches Jenkins through Kubernetes")
 	flags.Int("jenkins-api-port", 0, "no effect: the manager reaches Jenkins through Kubernetes")
 	flags.BoolVar(&o.log.Development, "debug", false, "log in detail")
+	flags.StringVar(&o.agentNamespaces, "agent-namespaces", "", "let pools in namespace FROM run pods in TO, as FROM:TO, with commas between")
 	bindable := flags.String("bindable-roles", "", "further roles that spec.roles may name, as Role/NAME or ClusterRole/NAME, with commas between")
 	allowOwn := flags.Bool("allow-own-namespace", false, "run a Jenkins in the manager's namespace although the manager serves others; that Jenkins can take the manager's rights")
 	o.log.BindFlags(flags)

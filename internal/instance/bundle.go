@@ -103,7 +103,7 @@ func (in *Instance) bundleBase() bundle.Base {
 		CreateUser:    in.Spec.JenkinsAPISettings.AuthorizationStrategy == v1alpha2.CreateUserStrategy,
 		CSRF:          !in.Spec.Master.DisableCSRFProtection,
 		Prefix:        in.Prefix,
-		ServiceURL:    in.serviceURL(),
+		ServiceURL:    in.ServiceURL(),
 		Tunnel:        in.serviceAddress(AgentServiceName(in.Name), in.Spec.SlaveService.Port),
 		KubernetesURL: "https://kubernetes.default.svc." + in.Platform.ClusterDomain + ":443",
 		Namespace:     in.Namespace,

@@ -84,10 +84,11 @@ func (in *Instance) URL() string {
 	if expose := in.Spec.Expose; expose != nil {
 		return fmt.Sprintf("%s://%s%s/", expose.Scheme, expose.Host, in.Prefix)
 	}
-	return in.serviceURL()
+	return in.ServiceURL()
 }
 
-func (in *Instance) serviceURL() string {
+// ServiceURL is Jenkins' address inside the cluster.
+func (in *Instance) ServiceURL() string {
 	return fmt.Sprintf("http://%s%s/", in.serviceAddress(HTTPServiceName(in.Name), in.Spec.Service.Port), in.Prefix)
 }
 

@@ -82,7 +82,7 @@ func (in *Instance) seedAgentContainer() corev1.Container {
 		Env: []corev1.EnvVar{
 			{Name: "JENKINS_WEB_SOCKET", Value: "true"},
 			{Name: "JENKINS_AGENT_NAME", Value: bundle.SeedAgent},
-			{Name: "JENKINS_URL", Value: in.serviceURL()},
+			{Name: "JENKINS_URL", Value: in.ServiceURL()},
 			{Name: "JENKINS_AGENT_WORKDIR", Value: "/home/jenkins/agent"},
 			{Name: "JENKINS_SECRET", ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
 				LocalObjectReference: corev1.LocalObjectReference{Name: seedAgentSecretName(in.Name)}, Key: seedAgentSecretKey,
