@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"majordomo/api/v1alpha2"
+	"majordomo/internal/instance"
 )
 
 func readFile(t *testing.T, path string) string {
@@ -166,5 +167,14 @@ func TestTheChartsCRDsAreCurrent(t *testing.T) {
 		if readFile(t, "crds/"+file.Name()) != readFile(t, "chart/crds/"+file.Name()) {
 			t.Errorf("chart/crds/%s is out of date: run make generate", file.Name())
 		}
+	}
+}
+
+func TestTheManualsValuesRender(t *testing.T) {
+	_, example, _ := strings.Cut(readFile(t, "../docs/install.md"), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	jenkins := decode[v1alpha2.Jenkins](t, render(t, example), "Jenkins ci/jenkins")
+	if _, errs := instance.New(jenkins, instance.Platform{}); len(errs) > 0 || jenkins.Spec.DrainTimeout == nil {
+		t.Errorf("%v, from %+v", errs, jenkins.Spec)
 	}
 }

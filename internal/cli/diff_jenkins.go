@@ -61,7 +61,11 @@ func (p *proposal) jenkinsOutcome(ctx context.Context, name string) (outcome, er
 }
 
 func restartsJVM(current, next *bundle.Bundle) bool {
-	return !reflect.DeepEqual(current.Plugins, next.Plugins) || current.TrustedCA != next.TrustedCA
+	fixedAtStart := func(b *bundle.Bundle) []any {
+		byName := func(a, b bundle.Plugin) int { return strings.Compare(a.Name, b.Name) }
+		return []any{slices.SortedFunc(slices.Values(b.Plugins.Wanted), byName), b.Plugins.Latest, b.Plugins.Skip, b.Plugins.Lock, b.TrustedCA}
+	}
+	return !reflect.DeepEqual(fixedAtStart(current), fixedAtStart(next))
 }
 
 func orders(jenkins *v1alpha2.Jenkins) map[string]string {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -89,5 +90,16 @@ func TestResourcesFromPublicRepositories(t *testing.T) {
 				expect("API server, rendered objects", "", output, err)
 			}
 		})
+	}
+}
+
+func TestTheManualsExampleOfValidate(t *testing.T) {
+	page, err := os.ReadFile(machine.Repository("docs", "cli.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	example := regexp.MustCompile("(?s)```yaml\n(.*?)```.*?validate -f jenkins.yaml\n(.*?)```").FindStringSubmatch(string(page))
+	if output, _ := run(t, example[1], "validate", "-f", "-"); strings.ReplaceAll(output, "<stdin>", "jenkins.yaml") != example[2] {
+		t.Errorf("the output is now:\n%s", output)
 	}
 }

@@ -56,9 +56,9 @@ The image and the plugins stay at their recorded versions, unless you pass --ref
 
 func (s *session) awaitNewPod(ctx context.Context, jenkins *v1alpha2.Jenkins, old *corev1.Pod, limit time.Duration) error {
 	before := verdictOn(jenkins)
-	done, err := s.await(ctx, jenkins, limit, func(ctx context.Context) (bool, error) {
+	done, err := s.await(ctx, jenkins, limit, func(stuck bool) (bool, error) {
 		now := verdictOn(jenkins)
-		if now.Stalled && now != before {
+		if stuck && now != before {
 			return false, fmt.Errorf("the restart has stalled: %s", now)
 		}
 		var pod corev1.Pod

@@ -47,9 +47,7 @@ With one, show that Jenkins in detail. The exit status is 1 unless all are ready
 		}
 		jenkins, err := s.jenkins(ctx, args)
 		if err == nil && *limit > 0 {
-			_, err = s.await(ctx, jenkins, *limit, func(context.Context) (bool, error) {
-				return summarize(jenkins).well() || verdictOn(jenkins).Stalled, nil
-			})
+			_, err = s.await(ctx, jenkins, *limit, func(stuck bool) (bool, error) { return stuck || summarize(jenkins).well(), nil })
 		}
 		if err != nil {
 			return err

@@ -51,20 +51,27 @@ func judge(object metav1.Object, observed int64, conditions []metav1.Condition) 
 	}
 }
 
-// await refreshes jenkins until done, and shows each step on a terminal. It reports false if time ran out.
-func (s *session) await(ctx context.Context, jenkins *v1alpha2.Jenkins, limit time.Duration, done func(context.Context) (bool, error)) (bool, error) {
-	var shown verdict
+// stallGrace outlasts the stalls that clear by themselves, as when a ConfigMap is applied after its Jenkins.
+const stallGrace = 10 * time.Second
+
+// await refreshes jenkins until done, which is told whether a stall has lasted, and shows each step on
+// a terminal. It reports false if time ran out.
+func (s *session) await(ctx context.Context, jenkins *v1alpha2.Jenkins, limit time.Duration, done func(stuck bool) (bool, error)) (bool, error) {
+	var last verdict
+	var since time.Time
 	err := wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, limit, true, func(context.Context) (bool, error) {
 		var latest v1alpha2.Jenkins
 		if err := s.get(ctx, jenkins.Name, &latest); err != nil {
 			return false, err
 		}
 		*jenkins = latest
-		if now := verdictOn(jenkins); now != shown && !now.Ready {
-			shown = now
-			_, _ = fmt.Fprintln(command.Progress(s.cmd), now)
+		if now := verdictOn(jenkins); now != last {
+			last, since = now, time.Now()
+			if !now.Ready {
+				_, _ = fmt.Fprintln(command.Progress(s.cmd), indented(now.String()))
+			}
 		}
-		return done(ctx)
+		return done(last.Stalled && time.Since(since) > stallGrace)
 	})
 	if wait.Interrupted(err) {
 		return false, ctx.Err()

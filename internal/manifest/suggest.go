@@ -72,14 +72,15 @@ func distance(a, b string) int {
 	return row[len(b)]
 }
 
-// homeOf finds the one nearby place where a key is valid: most strays are wrongly indented.
+// homeOf names the nearby place, or two, where a key is valid: most strays are wrongly indented.
 func homeOf(root reflect.Type, key string, parent *field.Path) string {
 	var here []string
 	if parent != nil {
 		here = slices.DeleteFunc(pathStep.FindAllString(parent.String(), -1), func(step string) bool { return step[0] == '[' })
 	}
 	const farthest = 3
-	best, bound := "", farthest+1
+	var homes []string
+	bound := farthest
 	for _, place := range placesOf(root)[key] {
 		shared := 0
 		for shared < min(len(here), len(place)) && here[shared] == place[shared] {
@@ -91,12 +92,17 @@ func homeOf(root reflect.Type, key string, parent *field.Path) string {
 			continue
 		}
 		if moves < bound {
-			best, bound = strings.Join(append(slices.Clone(place), key), "."), moves
-		} else if moves == bound {
-			best = ""
+			homes, bound = nil, moves
+		}
+		if moves == bound {
+			homes = append(homes, strings.Join(append(slices.Clone(place), key), "."))
 		}
 	}
-	return best
+	if len(homes) > 2 {
+		return ""
+	}
+	slices.Sort(homes)
+	return strings.Join(homes, " or ")
 }
 
 var places sync.Map

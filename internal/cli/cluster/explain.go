@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,7 +18,7 @@ func (c *Cluster) Explain(err error) error {
 		return nil
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("the cluster at %s refused your credentials; log in again, or choose another --context", c.Config.Host)
-	case apierrors.IsForbidden(err):
+	case apierrors.IsForbidden(err), strings.Contains(err.Error(), " is forbidden: "): // a refused port-forward is only text
 		return fmt.Errorf("%w; ask the cluster's administrator for that right, or choose another --namespace", err)
 	case meta.IsNoMatchError(err), apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
 		return fmt.Errorf("the cluster at %s lacks Majordomo's resource types; install the chart, or choose another --context", c.Config.Host)

@@ -1,0 +1,93 @@
+// Package release_test installs what `make release` built, using nothing else of the repository's.
+// MAJORDOMO_RELEASE names the release's folder.
+package release_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"majordomo/test/harness"
+	"majordomo/test/machine"
+)
+
+func TestMain(m *testing.M) {
+	if machine.Setting("MAJORDOMO_RELEASE") != "" {
+		harness.Main(m)
+	}
+	m.Run()
+}
+
+func TestAReleaseInstalls(t *testing.T) {
+	release, home := machine.Require(t, "MAJORDOMO_RELEASE"), t.TempDir()
+	version, helm, patience := filepath.Base(release), machine.Tool(t, "helm"), harness.Patience.String()
+	harness.NeedJenkins(t)
+	ns := harness.New(t)
+	ns.Restrict()
+	run := func(folder, program string, args ...string) string {
+		t.Helper()
+		cmd := exec.CommandContext(t.Context(), program, args...)
+		cmd.Dir, cmd.Env = folder, append(os.Environ(), "HOME="+home, "PATH="+home+":"+os.Getenv("PATH"))
+		output, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", cmd, err, output)
+		}
+		t.Logf("%s\n%s", cmd, output)
+		return string(output)
+	}
+	run(release, "sha256sum", "--check", "SHA256SUMS")
+	run(home, "tar", "-xzf", filepath.Join(release, fmt.Sprintf("majordomo_%s_linux_%s.tar.gz", version, runtime.GOARCH)))
+	load(t, filepath.Join(release, fmt.Sprintf("manager-image_%s_linux_%s.tar", version, runtime.GOARCH)))
+
+	repository := ns.Git(map[string]string{"jobs.groovy": "job('generated')"})
+	run(home, helm, "repo", "add", "release", ns.Serve(http.FileServer(http.Dir(release))))
+	run(home, helm, "install", "ci", "release/jenkins-operator", "--version", version, "-n", ns.Name, "--set", "jenkins.namespace="+ns.Name,
+		"--set-json", fmt.Sprintf(`jenkins.seedJobs=[{"id": "jobs", "targets": "*.groovy", "repositoryBranch": "master", "repositoryUrl": %q}]`, repository.URL))
+
+	kubectl := machine.Tool(t, "kubectl")
+	run(home, kubectl, "majordomo", "status", "jenkins", "-n", ns.Name, "--wait", patience)
+	ns.WaitCondition("jenkins/jenkins", "Seeded", "True")
+	ns.WaitCondition("jenkins/jenkins", "BackedUp", "True")
+	if log := run(home, kubectl, "majordomo", "logs", "-n", ns.Name, "--seed", "jobs"); !strings.Contains(log, "generated") {
+		t.Error("the seed job's console does not name its job")
+	}
+	if got := ns.Kubectl("get", "jenkins/jenkins", "-o", "jsonpath={.status.operatorVersion}"); got != version {
+		t.Errorf("the manager's version is %q", got)
+	}
+	run(home, kubectl, "majordomo", "status", "-A")
+}
+
+func load(t *testing.T, archive string) {
+	t.Helper()
+	opener := func() (io.ReadCloser, error) { return os.Open(archive) }
+	manifest, err := tarball.LoadManifest(opener)
+	if err != nil {
+		t.Fatal(err)
+	}
+	images := map[string]v1.Image{}
+	for _, reference := range manifest[0].RepoTags {
+		tag, err := name.NewTag(reference)
+		if err == nil {
+			images[reference], err = tarball.Image(opener, &tag)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(images) != 2 {
+		t.Errorf("want tags for the version and the commit, got %v", manifest[0].RepoTags)
+	}
+	if err := harness.Cluster(t).Import(t.Context(), images); err != nil {
+		t.Fatal(err)
+	}
+}
