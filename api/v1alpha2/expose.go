@@ -2,12 +2,19 @@ package v1alpha2
 
 import networkingv1 "k8s.io/api/networking/v1"
 
+// Values of Expose.Kind.
+const (
+	IngressKind   = "Ingress"
+	HTTPRouteKind = "HTTPRoute"
+	RouteKind     = "Route"
+)
+
 // Expose publishes Jenkins under a host name, and sets its root URL.
 type Expose struct {
-	// Host is the public host name.
+	// Host is the public host name. A port after it goes only into the root URL.
 	Host string `json:"host"`
 	// Kind is Ingress, HTTPRoute or Route. Default: HTTPRoute if a gateway is named, Route on
-	// OpenShift, otherwise Ingress.
+	// OpenShift unless a field of the Ingress is set, otherwise Ingress.
 	// +kubebuilder:validation:Enum=Ingress;HTTPRoute;Route
 	Kind string `json:"kind,omitempty"`
 	// Scheme of the root URL. Default https.

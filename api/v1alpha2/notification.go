@@ -6,7 +6,7 @@ type Notification struct {
 	Name string `json:"name,omitempty"`
 	// Level warning sends only warnings; anything else sends all.
 	Level string `json:"level,omitempty"`
-	// Verbose adds detail.
+	// Verbose sends the whole of a message, with any log lines. Otherwise its first line is sent.
 	Verbose bool `json:"verbose,omitempty"`
 	// Slack posts to an incoming webhook.
 	Slack *WebhookChannel `json:"slack,omitempty"`
@@ -40,13 +40,16 @@ type Mailgun struct {
 	Domain string `json:"domain"`
 	// APIKeySecretKeySelector holds the API key.
 	APIKeySecretKeySelector SecretKeySelector `json:"apiKeySecretKeySelector"`
-	// Recipient receives the mail.
+	// Recipient receives the mail. Put commas between several addresses.
 	Recipient string `json:"recipient"`
 	// From is the sender's address.
 	From string `json:"from"`
+	// APIURL is Mailgun's address. Default https://api.mailgun.net; in the EU, https://api.eu.mailgun.net.
+	APIURL string `json:"apiURL,omitempty"`
 }
 
-// SMTP sends mail through a mail server, with TLS on port 465 and STARTTLS elsewhere.
+// SMTP sends mail through a mail server, with TLS on port 465 and STARTTLS elsewhere. A login
+// is never sent without TLS.
 type SMTP struct {
 	// Server is the host name.
 	Server string `json:"server"`
@@ -54,7 +57,7 @@ type SMTP struct {
 	Port int `json:"port"`
 	// From is the sender's address.
 	From string `json:"from"`
-	// To receives the mail.
+	// To receives the mail. Put commas between several addresses.
 	To string `json:"to"`
 	// UsernameSecretKeySelector holds the user name.
 	UsernameSecretKeySelector SecretKeySelector `json:"usernameSecretKeySelector,omitzero,omitempty"`

@@ -173,7 +173,8 @@ spec:
                     - name
                     type: object
                   host:
-                    description: Host is the public host name.
+                    description: Host is the public host name. A port after it goes
+                      only into the root URL.
                     type: string
                   ingressClassName:
                     description: IngressClassName is the Ingress's class.
@@ -181,7 +182,7 @@ spec:
                   kind:
                     description: |-
                       Kind is Ingress, HTTPRoute or Route. Default: HTTPRoute if a gateway is named, Route on
-                      OpenShift, otherwise Ingress.
+                      OpenShift unless a field of the Ingress is set, otherwise Ingress.
                     enum:
                     - Ingress
                     - HTTPRoute
@@ -4037,6 +4038,10 @@ spec:
                           - key
                           - secret
                           type: object
+                        apiURL:
+                          description: APIURL is Mailgun's address. Default https://api.mailgun.net;
+                            in the EU, https://api.eu.mailgun.net.
+                          type: string
                         domain:
                           description: Domain is the sending domain.
                           type: string
@@ -4044,7 +4049,8 @@ spec:
                           description: From is the sender's address.
                           type: string
                         recipient:
-                          description: Recipient receives the mail.
+                          description: Recipient receives the mail. Put commas between
+                            several addresses.
                           type: string
                       required:
                       - apiKeySecretKeySelector
@@ -4111,7 +4117,8 @@ spec:
                           description: TLSInsecureSkipVerify accepts any certificate.
                           type: boolean
                         to:
-                          description: To receives the mail.
+                          description: To receives the mail. Put commas between several
+                            addresses.
                           type: string
                         usernameSecretKeySelector:
                           description: UsernameSecretKeySelector holds the user name.
@@ -4160,7 +4167,8 @@ spec:
                       - webHookURLSecretKeySelector
                       type: object
                     verbose:
-                      description: Verbose adds detail.
+                      description: Verbose sends the whole of a message, with any
+                        log lines. Otherwise its first line is sent.
                       type: boolean
                     webhook:
                       description: Webhook posts each event as JSON.

@@ -43,9 +43,7 @@ func (in *Instance) applyDefaults() {
 	spec.Service.Port = cmp.Or(spec.Service.Port, bundle.HTTPPort)
 	spec.SlaveService.Type = cmp.Or(spec.SlaveService.Type, corev1.ServiceTypeClusterIP)
 	spec.SlaveService.Port = cmp.Or(spec.SlaveService.Port, bundle.AgentPort)
-	if spec.Expose != nil {
-		spec.Expose.Scheme = cmp.Or(spec.Expose.Scheme, "https")
-	}
+	in.defaultExpose()
 	for i := range spec.Roles {
 		spec.Roles[i].APIGroup = cmp.Or(spec.Roles[i].APIGroup, rbacv1.GroupName)
 	}

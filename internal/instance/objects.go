@@ -17,7 +17,7 @@ type Object interface {
 	runtime.Object
 }
 
-// Objects renders what surrounds the pod and is kept as rendered: its account, rights and Services.
+// Objects renders what surrounds the pod and is kept as rendered: its account, rights, Services, routes and policies.
 func (in *Instance) Objects() []Object {
 	account := &corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: in.Meta(AccountName(in.Name))}
 	account.Annotations = in.Spec.ServiceAccount.Annotations
@@ -31,7 +31,7 @@ func (in *Instance) Objects() []Object {
 	for _, role := range in.Spec.Roles {
 		objects = append(objects, in.roleBinding(roleBindingName(in.Name, role), role))
 	}
-	return objects
+	return append(append(objects, in.entrances()...), in.policies()...)
 }
 
 // role is what the Kubernetes plugin, the credentials provider and the supervisor need.

@@ -83,7 +83,7 @@ rules:
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [route.openshift.io]
     resources: [routes/custom-host]
-    verbs: [create]
+    verbs: [create, update]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [get, list, watch, create, patch]

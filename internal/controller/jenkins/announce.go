@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"majordomo/api/v1alpha2"
 	"majordomo/internal/bridge"
 	"majordomo/internal/bundle"
 )
@@ -45,10 +46,15 @@ func (p *pass) warnOf(problem *bundle.Problem) {
 }
 
 func (p *pass) announce(a announcement) {
+	p.record(p.jenkins, a)
+	p.notify(a)
+}
+
+func (r *reconciler) record(about *v1alpha2.Jenkins, a announcement) {
 	kind := corev1.EventTypeNormal
 	if a.warning {
 		kind = corev1.EventTypeWarning
 	}
 	// The recorder folds events that differ only in their note, so the action tells them apart.
-	p.events.Eventf(p.jenkins, nil, kind, a.reason, "Reconcile-"+bundle.Hash(a.message), "%s", strings.ToValidUTF8(a.message[:min(len(a.message), maxNote)], ""))
+	r.events.Eventf(about, nil, kind, a.reason, "Reconcile-"+bundle.Hash(a.message), "%s", strings.ToValidUTF8(a.message[:min(len(a.message), maxNote)], ""))
 }

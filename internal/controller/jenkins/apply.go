@@ -75,6 +75,9 @@ func (p *pass) makeWay(ctx context.Context, existing client.Object, wanted insta
 		p.lookAgain(10 * recheck)
 		return nameTaken(wanted.GetObjectKind().GroupVersionKind().Kind, existing.GetName())
 	}
+	if instance.GivesUpHost(existing, wanted) {
+		return p.delete(ctx, existing)
+	}
 	if old, ok := existing.(*appsv1.Deployment); ok {
 		if next, _ := wanted.(*appsv1.Deployment); !equality.Semantic.DeepEqual(old.Spec.Selector, next.Spec.Selector) {
 			return p.delete(ctx, old)

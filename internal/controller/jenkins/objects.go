@@ -8,6 +8,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,13 +37,16 @@ func kindOf[O, L any, PO interface {
 
 // appliedKinds are kept as rendered, and deleted once they are no longer rendered.
 func (r *reconciler) appliedKinds() []kind {
-	return []kind{
+	return append(r.routeKinds(),
 		kindOf[corev1.ServiceAccount, corev1.ServiceAccountList](),
 		kindOf[corev1.Service, corev1.ServiceList](),
 		kindOf[rbacv1.Role, rbacv1.RoleList](),
 		kindOf[rbacv1.RoleBinding, rbacv1.RoleBindingList](),
 		kindOf[appsv1.Deployment, appsv1.DeploymentList](),
-	}
+		kindOf[networkingv1.Ingress, networkingv1.IngressList](),
+		kindOf[networkingv1.NetworkPolicy, networkingv1.NetworkPolicyList](),
+		kindOf[policyv1.PodDisruptionBudget, policyv1.PodDisruptionBudgetList](),
+	)
 }
 
 // keepObjects keeps all that surrounds the pod.
@@ -53,7 +58,7 @@ func (p *pass) keepObjects(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	objects := p.in.Objects()
+	objects, unexposed := p.checkRoute(ctx, p.in.Objects())
 	// Not before Jenkins has served: the agent would take CPU from its start, and then back off for seconds.
 	// An adopted Jenkins knows only the secret of the agent that it has.
 	if p.in.HasSeedAgent() && !p.adopted() && (p.available() || p.state.Good.ID != "") {
@@ -63,7 +68,7 @@ func (p *pass) keepObjects(ctx context.Context) error {
 	for _, object := range objects {
 		err = errors.Join(err, p.apply(ctx, object))
 	}
-	return errors.Join(err, p.prune(ctx, objects), p.growClaims(ctx))
+	return errors.Join(err, p.prune(ctx, objects), p.growClaims(ctx), unexposed)
 }
 
 func (p *pass) prune(ctx context.Context, kept []instance.Object) error {

@@ -16,6 +16,7 @@ import (
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/bundle"
 	"majordomo/internal/instance"
+	"majordomo/internal/notify"
 )
 
 // recheck is how soon we look again at what no watch tells us about, such as a missing ConfigMap.
@@ -28,6 +29,9 @@ type reconciler struct {
 	live    client.Reader
 	events  events.EventRecorder
 	errands *errands
+
+	gatewayAPI gatewayAPI
+	notifier   *notify.Dispatcher
 }
 
 // pass is one reconcile of one Jenkins: what it has seen, and what it has decided.

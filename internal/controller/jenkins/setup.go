@@ -13,10 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/bundle"
 	"majordomo/internal/instance"
+	"majordomo/internal/notify"
 )
 
 const (
@@ -55,17 +57,25 @@ func Setup(manager ctrl.Manager, options Options) error {
 	})
 	for _, kind := range append(r.appliedKinds(), kindOf[corev1.Pod, corev1.PodList](), kindOf[corev1.ConfigMap, corev1.ConfigMapList]()) {
 		builder.Watches(kind.object(), handler.EnqueueRequestsFromMapFunc(labelledOwner))
-		err = errors.Join(err, indexer.IndexField(ctx, kind.object(), ownerIndex, func(object client.Object) []string {
-			return []string{object.GetLabels()[instance.NameLabel]}
-		}))
+		err = errors.Join(err, indexer.IndexField(ctx, kind.object(), ownerIndex, indexOwner))
 	}
-	return errors.Join(err, builder.
+	built, buildErr := builder.
 		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(labelledOwner)).
 		Watches(&corev1.ConfigMap{}, r.referrers(instance.ConfigMapKind)).
 		WatchesMetadata(&corev1.Secret{}, r.referrers(instance.SecretKind)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(labelledOwner)).
 		WatchesRawSource(r.errands).
-		Complete(r))
+		Build(r)
+	if err = errors.Join(err, buildErr); err != nil {
+		return err
+	}
+	r.notifier = notify.NewDispatcher(metrics.Registry)
+	return errors.Join(r.gatewayAPI.setUp(ctx, manager, built), manager.Add(r.notifier), manager.Add(&collector{r.client}))
+}
+
+// indexOwner fills ownerIndex.
+func indexOwner(object client.Object) []string {
+	return []string{object.GetLabels()[instance.NameLabel]}
 }
 
 func labelledOwner(_ context.Context, object client.Object) []ctrl.Request {
