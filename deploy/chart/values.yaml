@@ -163,6 +163,20 @@ webhook:
     duration: 2160h
     renewbefore: 360h
 
+# The labels are those that your Prometheus or Grafana selects by.
+monitoring:
+  # These two need the Prometheus Operator.
+  podMonitor:
+    enabled: false
+    labels: {} # @spec.master.labels
+  rules:
+    enabled: false
+    labels: {} # @spec.master.labels
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"} # @spec.master.labels
+
 # Accepted and unused: this chart needs no cert-manager, and installs none.
 cert-manager: # @{type: object}
   enabled: false
