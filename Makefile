@@ -88,5 +88,5 @@ demo: ## Run Jenkins and a build in a private cluster, or in yours (CONTEXT=name
 
 .PHONY: demo-down
 demo-down: ## Remove what `make demo` made
-	@go build -o $(DEMO) ./test/demo
+	@test -x $(DEMO) || go build -o $(DEMO) ./test/demo
 	@$(DEMO) down

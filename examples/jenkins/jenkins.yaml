@@ -26,7 +26,7 @@ data:
               cps {
                 sandbox()
                 script('''
-                  podTemplate {
+                  podTemplate(showRawYaml: false) {
                     node(POD_LABEL) {
                       stage('Greet') {
                         sh 'echo "Hello from the pod $(cat /etc/hostname)"'

@@ -96,6 +96,8 @@ func start(apiServer, etcd string, options []Option) (Plane, error) {
 	// Without progress notifications from etcd, a watch with no resourceVersion fails with 504.
 	environment.ControlPlane.Etcd.Configure().Set("experimental-watch-progress-notify-interval", "1s")
 	environment.ControlPlane.GetAPIServer().Path = apiServer
+	// WatchList needs a newer etcd: with it, that watch fails with 500.
+	environment.ControlPlane.GetAPIServer().Configure().Set("feature-gates", "WatchList=false")
 	// The server would otherwise wait a minute for open watches when it stops.
 	environment.ControlPlane.GetAPIServer().Configure().Set("shutdown-watch-termination-grace-period", "1s")
 	environment.ControlPlane.KubectlPath, _ = machine.FindTool("kubectl") // needed only by tests that run it

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,6 +20,8 @@ import (
 const (
 	// namespace holds all that the demo installs, the manager included.
 	namespace = "majordomo-demo"
+	// stateVariable lets tests keep away from a demo that the user has running.
+	stateVariable = "MAJORDOMO_DEMO_STATE"
 	// patience is long because a first run downloads images.
 	patience = 20 * time.Minute
 )
@@ -49,7 +53,9 @@ func main() {
 }
 
 // statePath names a file in the folder that remembers the running demo.
-func statePath(name string) string { return machine.Cache("demo", name) }
+func statePath(name string) string {
+	return filepath.Join(cmp.Or(os.Getenv(stateVariable), machine.Cache()), "demo", name)
+}
 
 func say(format string, args ...any) {
 	fmt.Printf("%4.0fs  %s\n", time.Since(started).Seconds(), fmt.Sprintf(format, args...))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -137,19 +138,19 @@ func (d demo) applyExample(ctx context.Context) error {
 	if err := d.kubectl(ctx, strings.ReplaceAll(string(example), images.Jenkins, d.jenkinsImage), "apply", "-f", "-"); err != nil {
 		return err
 	}
-	err = follow(ctx, func() (string, bool, error) {
+	err = follow(ctx, func() ([]string, bool, error) {
 		var jenkins v1alpha2.Jenkins
 		if err := d.api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: exampleName}, &jenkins); err != nil {
-			return err.Error(), false, nil
+			return []string{err.Error()}, false, nil
 		}
 		ready := meta.FindStatusCondition(jenkins.Status.Conditions, v1alpha2.ConditionReady)
 		if ready == nil || jenkins.Status.ObservedGeneration != jenkins.Generation {
-			return "Waiting for the manager", false, nil
+			return nil, false, nil
 		}
 		if meta.IsStatusConditionTrue(jenkins.Status.Conditions, v1alpha2.ConditionStalled) {
-			return "", false, fmt.Errorf("%s: %s", ready.Reason, ready.Message)
+			return nil, false, fmt.Errorf("%s: %s", ready.Reason, ready.Message)
 		}
-		return strings.TrimSuffix(ready.Reason+": "+ready.Message, ": "), ready.Status == metav1.ConditionTrue, nil
+		return []string{ready.Reason + ": " + ready.Message}, ready.Status == metav1.ConditionTrue, nil
 	})
 	if err != nil {
 		return fmt.Errorf("%w\nLook further with: %s describe jenkins", err, d.kubectlLine())
@@ -157,26 +158,25 @@ func (d demo) applyExample(ctx context.Context) error {
 	return nil
 }
 
-// follow shows each new state until one is final.
-func follow(ctx context.Context, observe func() (state string, done bool, err error)) error {
+// follow shows each line of progress once, until the work is done.
+func follow(ctx context.Context, observe func() (lines []string, done bool, err error)) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for shown, ticks := "", time.Tick(300*time.Millisecond); ; {
-		state, done, err := observe()
-		if err != nil {
+	for shown, ticks := map[string]bool{}, time.Tick(500*time.Millisecond); ; {
+		lines, done, err := observe()
+		for _, line := range lines {
+			if !shown[line] {
+				say("  %s", strings.TrimSpace(line))
+			}
+			shown[line] = true
+		}
+		if done || err != nil {
 			return err
-		}
-		if state != shown {
-			say("  %s", state)
-			shown = state
-		}
-		if done {
-			return nil
 		}
 		select {
 		case <-ticks:
 		case <-ctx.Done():
-			return fmt.Errorf("%w while at: %s", ctx.Err(), state)
+			return fmt.Errorf("stopped waiting: %w", ctx.Err())
 		}
 	}
 }
@@ -200,23 +200,24 @@ func (d demo) login(ctx context.Context) (jenkins jenkinsapi.Client, password st
 	return jenkins, password, nil
 }
 
+var milestones = regexp.MustCompile(`(?m)^(Started|Created Pod|Running on|Hello|Finished|This is the stand-in).*\n`)
+
 func runBuild(ctx context.Context, jenkins jenkinsapi.Client) error {
 	say("Running the Pipeline %q", exampleJob)
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	build, err := jenkins.Run(ctx, exampleJob)
+	number, err := jenkins.Start(ctx, exampleJob)
 	if err != nil {
 		return err
 	}
-	if build.Result != "SUCCESS" {
-		return fmt.Errorf("the build ended as %s:\n%s", build.Result, build.Console)
-	}
-	for line := range strings.Lines(build.Console) {
-		if strings.HasPrefix(line, "Hello") || strings.HasPrefix(line, "Finished") || strings.Contains(line, "stand-in") {
-			say("  %s", strings.TrimSpace(line))
+	return follow(ctx, func() ([]string, bool, error) {
+		console, _ := jenkins.Get(ctx, fmt.Sprintf("%s/%d/consoleText", jenkinsapi.JobPath(exampleJob), number)) // it is asked again
+		ended := strings.Contains(console, "\nFinished: ")
+		if ended && !strings.Contains(console, "\nFinished: SUCCESS") {
+			return nil, true, fmt.Errorf("the build failed:\n%s", console)
 		}
-	}
-	return nil
+		return milestones.FindAllString(console, -1), ended, nil
+	})
 }
 
 func (t target) kubectlLine() string {

@@ -45,6 +45,15 @@ func TestPodUsesAClaimAndIsReachedByServiceName(t *testing.T) {
 	})
 }
 
+// The Kubernetes plugin's client watches this way.
+func TestWatchNeedsNoResourceVersion(t *testing.T) {
+	t.Parallel()
+	ns := harness.New(t)
+	if events := ns.Kubectl("get", "--raw", "/api/v1/namespaces/"+ns.Name+"/serviceaccounts?watch=true&allowWatchBookmarks=true&timeoutSeconds=5"); !strings.HasPrefix(events, `{"type":"ADDED"`) {
+		t.Errorf("got %s", events)
+	}
+}
+
 func TestAuditLogHasTheWritesOfServiceAccounts(t *testing.T) {
 	t.Parallel()
 	ns := harness.New(t)
