@@ -22,9 +22,10 @@ type Finding struct {
 	ID      string `json:"id"`
 	Message string `json:"message"`
 	URL     string `json:"url"`
-	// FixedIn is a later release without this warning, if one is known. It is the first such
-	// release with Options.FirstFixes.
-	FixedIn string `json:"fixedIn,omitempty"`
+	// FixedIn is the oldest known later release without this warning, if any. FirstFix is set if
+	// all releases were known.
+	FixedIn  string `json:"fixedIn,omitempty"`
+	FirstFix bool   `json:"firstFix,omitempty"`
 	// LastAffected is the end of the affected range, where the warning states one.
 	LastAffected string `json:"lastAffected,omitempty"`
 	// Ignored is set if the request lists the warning's id as an exception.

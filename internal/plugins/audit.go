@@ -3,6 +3,8 @@ package plugins
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 )
 
 // Advisories reads the update centre's security warnings, and keeps nothing else.
@@ -26,27 +28,70 @@ func (in *Installer) Audit(ctx context.Context, lock *Lock, ignored []string) ([
 	if err != nil {
 		return nil, err
 	}
-	defer c.close()
-	return c.audit(ctx, lock, ignored)
+	return c.audit(lock, ignored)
 }
 
-func (c *catalog) audit(ctx context.Context, lock *Lock, ignored []string) ([]Finding, error) {
-	var findings []Finding
-	if lock.Core != "" {
-		findings = c.advisories.Check(CoreName, lock.Core, ignored)
+// Review resolves a request and returns its findings, each with the first fixed release. If the
+// request has no solution, it returns those of the wanted plugins alone, beside the refusal.
+func (in *Installer) Review(ctx context.Context, request Request) ([]Finding, error) {
+	r, err := in.newResolver(request)
+	if err != nil {
+		return nil, err
 	}
+	defer r.close()
+	lock, unsolved, err := r.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := r.catalog.audit(lock, request.IgnoredWarnings)
+	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Name != CoreName }) {
+		if err := r.catalog.loadHistory(ctx); err != nil {
+			return nil, err
+		}
+		findings, err = r.catalog.audit(lock, request.IgnoredWarnings)
+	}
+	if err == nil && unsolved != nil {
+		err = fmt.Errorf("only the listed plugins were audited, not their dependencies: %w", unsolved)
+	}
+	return findings, err
+}
+
+// survey resolves for a report, which is needed most when the request has no solution. The lock
+// then has each want at its pin or its listed release, and no checksums.
+func (r *resolver) survey(ctx context.Context) (lock *Lock, unsolved, err error) {
+	if err := r.openCatalog(ctx); err != nil {
+		return nil, nil, err
+	}
+	r.request.Recheck = false
+	lock, unsolved = r.resolve(ctx)
+	if reason, _ := Refusal(unsolved); reason != Conflict && reason != UnknownPlugin && reason != SecurityWarning {
+		return lock, nil, unsolved
+	}
+	lock = &Lock{Core: r.lock.Core}
+	for _, want := range r.lock.Wants {
+		offer, err := r.catalog.offer(want.Name)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case want.Pinned():
+			lock.Plugins = append(lock.Plugins, Locked{Name: want.Name, Version: want.Version})
+		case offer != nil:
+			lock.Plugins = append(lock.Plugins, Locked{Name: want.Name, Version: offer.Version})
+		}
+	}
+	return lock, unsolved, nil
+}
+
+func (c *catalog) audit(lock *Lock, ignored []string) ([]Finding, error) {
+	findings := c.advisories.Check(CoreName, lock.Core, ignored)
 	for i, finding := range findings {
-		findings[i].FixedIn = c.advisories.firstFixed(finding, nextCore(finding.LastAffected))
+		fixedIn := c.advisories.firstFixed(finding, nextCore(finding.LastAffected))
+		findings[i].FixedIn, findings[i].FirstFix = fixedIn, fixedIn != ""
 	}
 	for _, plugin := range lock.Plugins {
 		found := c.advisories.Check(plugin.Name, plugin.Version, ignored)
 		if len(found) == 0 {
 			continue
-		}
-		if c.in.options.FirstFixes {
-			if err := c.loadHistory(ctx); err != nil {
-				return nil, err
-			}
 		}
 		candidates, err := c.candidates(plugin.Name)
 		if err != nil {
@@ -58,6 +103,7 @@ func (c *catalog) audit(ctx context.Context, lock *Lock, ignored []string) ([]Fi
 		}
 		for _, finding := range found {
 			finding.FixedIn = c.advisories.firstFixed(finding, versions)
+			finding.FirstFix = finding.FixedIn != "" && c.history != nil
 			findings = append(findings, finding)
 		}
 	}

@@ -140,6 +140,8 @@ func (o *option) describe() string {
 
 func (u *unsolvable) ending(n *node, first int) ending {
 	switch {
+	case first == len(n.options) && u.problem.imageOnly:
+		return ending{n, Conflict, "the image has no such release of " + n.name, "add it to the image, or unset skipPlugins"}
 	case len(n.options) == 0:
 		return ending{n, UnknownPlugin, n.name + " is not in the update centre", "list " + n.name + " with a download URL"}
 	case first == len(n.options) && n.pin != "":

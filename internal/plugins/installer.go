@@ -45,8 +45,6 @@ type Options struct {
 	CacheDir string
 	// Blobs, if set, is a second cache behind CacheDir.
 	Blobs Blobs
-	// FirstFixes makes findings name the first fixed release, at the cost of reading the full index.
-	FirstFixes bool
 	// Notify, if set, receives remarks that are no errors.
 	Notify func(message string)
 	// Progress, if set, is called as Fetch gets each plugin, from several goroutines.

@@ -87,18 +87,6 @@ func (l *Lock) Request() Request {
 	}
 }
 
-// Pins returns a partial lock of the pinned wants alone, to audit where they do not resolve.
-func Pins(core string, wants []Want) *Lock {
-	lock := &Lock{Core: core}
-	wants, _ = normalize(wants)
-	for _, want := range wants {
-		if want.Pinned() {
-			lock.Plugins = append(lock.Plugins, Locked{Name: want.Name, Version: want.Version})
-		}
-	}
-	return lock
-}
-
 func (l *Lock) want(name string) Want {
 	if l != nil {
 		if i := slices.IndexFunc(l.Wants, func(w Want) bool { return w.Name == name }); i >= 0 {

@@ -27,15 +27,12 @@ func (in *Installer) Outdated(ctx context.Context, request Request) ([]Upgrade, 
 		return nil, err
 	}
 	defer now.close()
-	if err := now.openCatalog(ctx); err != nil {
+	current, unsolved, err := now.survey(ctx)
+	if err != nil {
 		return nil, err
 	}
-	current, err := now.resolve(ctx)
-	if reason, _ := Refusal(err); reason == Conflict || reason == UnknownPlugin || reason == SecurityWarning {
-		in.notify("only the pins are compared, since they do not resolve: %v", err)
-		current = Pins(now.lock.Core, request.Wants)
-	} else if err != nil {
-		return nil, err
+	if unsolved != nil {
+		in.notify("only the listed plugins are compared, not their dependencies: %v", unsolved)
 	}
 
 	lifted := Request{Latest: true, Wants: slices.Clone(now.lock.Wants)}

@@ -26,6 +26,7 @@ type problem struct {
 	warnings       func(name, version string) []Finding
 	refuseAffected bool
 	latest         bool
+	imageOnly      bool
 	// keep holds the versions that should not move.
 	keep map[string]string
 	// near makes a plugin prefer the releases from this version upward, over the newest.

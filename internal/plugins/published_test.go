@@ -136,15 +136,18 @@ func TestPublishedWarnings(t *testing.T) {
 		}
 	}
 
-	installer := published(t, tier2020, "2.222.4")
-	installer.options.FirstFixes = true
-	findings := must(installer.Audit(t.Context(), Pins("", requestFor("workflow-cps:2.61").Wants), nil))
-	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.ID == "SECURITY-1266-workflow-cps" && f.FixedIn == "2.61.1" }) {
+	findings := must(published(t, tier2020, "2.222.4").Review(t.Context(), requestFor("workflow-cps:2.61")))
+	if !slices.ContainsFunc(findings, func(f Finding) bool {
+		return f.ID == "SECURITY-1266-workflow-cps" && f.FixedIn == "2.61.1" && f.FirstFix
+	}) {
 		t.Errorf("the first fix is not named: %v", findings)
 	}
-	findings = must(published(t, august, "").Audit(t.Context(), Pins("2.555.1", nil), nil))
+	findings = must(published(t, august, "").Audit(t.Context(), &Lock{Core: "2.555.1"}, nil))
 	if findings[0].FixedIn != "2.555.3" || findings[1].FixedIn != "2.568.2" {
 		t.Errorf("core fixes: %v", findings)
+	}
+	if findings, err := published(t, august, "2.541.1").Review(t.Context(), requestFor("ghprb")); len(findings) != 4+2 || !isRefusal(err) {
+		t.Errorf("a request with no solution gave %v, error %v", findings, err)
 	}
 }
 

@@ -47,7 +47,7 @@ func (in *Installer) Resolve(ctx context.Context, request Request) (Resolution, 
 	if r.catalog == nil {
 		return Resolution{Lock: lock}, nil
 	}
-	findings, err := r.catalog.audit(ctx, lock, request.IgnoredWarnings)
+	findings, err := r.catalog.audit(lock, request.IgnoredWarnings)
 	return Resolution{lock, true, findings}, err
 }
 

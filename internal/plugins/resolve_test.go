@@ -147,6 +147,10 @@ func TestPluginsOfTheImage(t *testing.T) {
 	skipped := s.expect(skip, "a:1 b:1 private:1")
 	skip.Wants = append(skip.Wants, plugins.Want{Name: "c"})
 	checkError(t, s.failure(skip), plugins.UnknownPlugin, "the image lacks c")
+	complete := s.options.ImageDir
+	s.bake("a:1 b:1", "c:1")
+	checkError(t, s.failure(skip), plugins.Conflict, "a 1 needs b 1", "the image has no such release of b")
+	s.options.ImageDir = complete
 	if n := s.Requests(""); n != 0 {
 		t.Errorf("%d requests though the image has it all", n)
 	}

@@ -16,6 +16,7 @@ func (r *resolver) stage(within reach) stage {
 		keep:           r.keep(),
 		latest:         r.request.Latest,
 		refuseAffected: r.request.RefuseAffected,
+		imageOnly:      r.request.Skip,
 		bundled:        r.war.bundles,
 		listed: func(name string) string {
 			if within == onDisk || r.catalog.offered[name] == nil {

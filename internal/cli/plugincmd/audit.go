@@ -23,7 +23,7 @@ func auditCommand() *cobra.Command {
 	f := addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return f.run(cmd, args, "", func(j job) error {
-			findings, err := j.audit()
+			findings, err := j.Review(cmd.Context(), j.request)
 			if findings == nil && err != nil {
 				return err
 			}
@@ -39,23 +39,18 @@ func auditCommand() *cobra.Command {
 	return cmd
 }
 
-// audit returns the findings of the pins alone, beside the error, if the set does not resolve.
-func (j job) audit() ([]plugins.Finding, error) {
-	ctx, request := j.cmd.Context(), j.request
-	request.Recheck = false
-	resolution, err := j.Resolve(ctx, request)
-	if reason, _ := plugins.Refusal(err); reason == plugins.SecurityWarning {
-		request.RefuseAffected = false
-		resolution, err = j.Resolve(ctx, request)
+func describeFix(finding plugins.Finding) string {
+	switch {
+	case finding.FirstFix:
+		return finding.FixedIn
+	case finding.FixedIn != "" && finding.LastAffected != "":
+		return "after " + finding.LastAffected + ", by " + finding.FixedIn
+	case finding.FixedIn != "":
+		return "by " + finding.FixedIn
+	case finding.Name == plugins.CoreName && finding.LastAffected != "":
+		return "after " + finding.LastAffected
 	}
-	switch reason, _ := plugins.Refusal(err); {
-	case reason == plugins.Conflict || reason == plugins.UnknownPlugin:
-		findings, _ := j.Audit(ctx, plugins.Pins(j.Core(), request.Wants), request.IgnoredWarnings)
-		return findings, fmt.Errorf("only the pins were audited, not their dependencies: %w", err)
-	case err != nil || resolution.Audited:
-		return resolution.Findings, err
-	}
-	return j.Audit(ctx, resolution.Lock, request.IgnoredWarnings)
+	return "no fix"
 }
 
 func printFindings(cmd *cobra.Command, format *command.Format, findings []plugins.Finding) error {
@@ -64,14 +59,10 @@ func printFindings(cmd *cobra.Command, format *command.Format, findings []plugin
 	}
 	var rows [][]string
 	for _, finding := range findings {
-		fixed := cmp.Or(finding.FixedIn, "no fix")
-		if finding.FixedIn == "" && finding.Name == plugins.CoreName && finding.LastAffected != "" {
-			fixed = "after " + finding.LastAffected
-		}
 		if finding.Ignored {
 			finding.ID += " (ignored)"
 		}
-		rows = append(rows, []string{finding.Name, finding.Version, finding.ID, fixed, finding.Message + " " + finding.URL})
+		rows = append(rows, []string{finding.Name, finding.Version, finding.ID, describeFix(finding), finding.Message + " " + finding.URL})
 	}
 	return printTable(cmd, "No security warnings.", []string{"NAME", "VERSION", "WARNING", "FIXED IN", "DETAILS"}, rows)
 }

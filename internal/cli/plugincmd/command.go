@@ -89,8 +89,8 @@ func (f *flags) run(cmd *cobra.Command, args []string, scratchIn string, do func
 	defer bar.stop()
 	options := plugins.Options{
 		Getenv: f.getenv(in.env), ImageDir: f.imageDir, CacheDir: cmp.Or(f.cache, os.Getenv("CACHE_DIR")),
-		FirstFixes: cmd.Name() == "audit", Progress: bar.update,
-		Notify: func(message string) { cmd.PrintErrln("note:", message) },
+		Progress: bar.update,
+		Notify:   func(message string) { cmd.PrintErrln("note:", message) },
 	}
 	if err := f.findCore(in, &options); err != nil {
 		return err

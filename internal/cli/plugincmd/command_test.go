@@ -117,7 +117,7 @@ func TestAudit(t *testing.T) {
 	expect(t, "audit --core 2.500 app lib:0.20", "", 1, `lib +0.20 +SECURITY-7 +0.21 .*https://advisories.example/SECURITY-7`)
 	expect(t, "audit --core 2.500 app lib:0.20 --refuse-affected -o json", "", 1, `"fixedIn": "0.21"`)
 	expect(t, "audit --core 2.500 app lib:0.20 --ignore SECURITY-7", "", 0, `SECURITY-7 \(ignored\)`)
-	expect(t, "audit --core 2.500 app lib:0.2", "", 1, `SECURITY-7.*only the pins were audited`)
+	expect(t, "audit --core 2.500 app lib:0.2", "", 1, `SECURITY-7.*only the listed plugins were audited`)
 	expect(t, "lock --core 2.500 lib:0.20 --refuse-affected", "", 1, `SECURITY-7.*pin lib:0.21`)
 	centre.Warn(updatecenter.Warning{ID: "core-2_501", Name: "core", Pattern: `2\.500`})
 	expect(t, "audit --core 2.500", "", 1, `core +2.500 +core-2_501`)
