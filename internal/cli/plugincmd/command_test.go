@@ -82,6 +82,8 @@ func TestLockReadsEachKindOfInput(t *testing.T) {
 	expect(t, "lock -f - --name absent", resource, 1, "no Jenkins resource absent")
 	expect(t, "lock --core 2.500 app lib:0.2", "", 1, `^\|.*pin lib:0.21`)
 	expect(t, "lock --core lts app", "", 1, "not a Jenkins version")
+	expect(t, "lock --core 2.500 -f -", "# old line ends\rapp\r", 0, `^app:1\n`)
+	expect(t, "audit -f -", "", 1, "lists no plugins")
 	expect(t, "lock", "", 2, "name some plugins")
 	expect(t, "lock a/b", "", 2, "not a plugin name")
 

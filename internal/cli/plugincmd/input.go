@@ -111,7 +111,7 @@ func (in *input) readFile(cmd *cobra.Command, path, name string) error {
 	if len(content) > manifest.MaxFileSize {
 		return fmt.Errorf("%s is larger than the limit of %d MiB", path, manifest.MaxFileSize>>20)
 	}
-	text := string(content)
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
 	var wants []plugins.Want
 	lock, err := plugins.ParseLock(text)
 	switch {
@@ -121,19 +121,22 @@ func (in *input) readFile(cmd *cobra.Command, path, name string) error {
 	case looksLikeResource.MatchString(text):
 		return in.readResource(cmd, path, text, name)
 	case looksLikeYAMLList.MatchString(text):
-		wants, err = parseYAMLList(content)
+		wants, err = parseYAMLList(text)
 	default:
 		wants, err = plugins.ParseWants(strings.NewReader(text))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	if lock == nil && len(wants) == 0 {
+		return fmt.Errorf("%s lists no plugins", path)
+	}
 	in.request.Wants = append(wants, in.request.Wants...)
 	return nil
 }
 
 // parseYAMLList reads the plugins.yaml of jenkins-plugin-cli. Versions stay as they are written.
-func parseYAMLList(content []byte) ([]plugins.Want, error) {
+func parseYAMLList(text string) ([]plugins.Want, error) {
 	var list struct {
 		Plugins []struct {
 			GroupID    string `yaml:"groupId"`
@@ -141,7 +144,7 @@ func parseYAMLList(content []byte) ([]plugins.Want, error) {
 			Source     struct{ Version, URL string }
 		}
 	}
-	if err := yaml.Unmarshal(content, &list); err != nil {
+	if err := yaml.Unmarshal([]byte(text), &list); err != nil {
 		return nil, err
 	}
 	var wants []plugins.Want
@@ -199,15 +202,16 @@ func findJenkins(path, text, name string) (*manifest.Document, error) {
 		return nil, err
 	}
 	var found *manifest.Document
-	var names []string
+	var names, others []string
 	for _, document := range documents {
+		others = append(others, fmt.Sprintf("%q of kind %q", document.Name, document.Kind))
 		if document.Kind == "Jenkins" && cmp.Or(name, document.Name) == document.Name {
 			found, names = document, append(names, document.Name)
 		}
 	}
 	switch len(names) {
 	case 0:
-		return nil, errors.New(strings.TrimSpace(path + " holds no Jenkins resource " + name))
+		return nil, fmt.Errorf("%s holds no %s, but [%.300s]", path, strings.TrimSpace("Jenkins resource "+name), strings.Join(others, ", "))
 	case 1:
 		return found, nil
 	}
