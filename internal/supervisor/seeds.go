@@ -35,7 +35,7 @@ func seedCredential(seed bundle.Seed, data map[string][]byte) (*bridge.GitHubApp
 }
 
 func requireKeys(data map[string][]byte, keys ...string) error {
-	missing := slices.DeleteFunc(keys, func(key string) bool { return len(data[key]) == 0 })
+	missing := slices.DeleteFunc(keys, func(key string) bool { return len(data[key]) > 0 })
 	if len(missing) > 0 {
 		return fmt.Errorf("add the key %s", strings.Join(missing, " and the key "))
 	}
