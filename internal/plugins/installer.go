@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -149,6 +151,14 @@ func (in *Installer) Core() string { return in.core }
 
 // Mirrored reports whether JENKINS_UC names another update centre than the official one, which the stock image names.
 func (in *Installer) Mirrored() bool { return in.endpoints.mirrored }
+
+// Site returns the folder of the update centre, as a URL with no login in it.
+func (in *Installer) Site() string {
+	if folder := beside(in.endpoints.tier, "."); isRemote(folder) {
+		return redact(folder)
+	}
+	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Dir(in.endpoints.tier)) + "/"}).String()
+}
 
 // Prune removes from CacheDir every archive that none of the locks names. Nil locks are allowed.
 func (in *Installer) Prune(keep ...*Lock) error {

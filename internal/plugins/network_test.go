@@ -187,6 +187,11 @@ func TestPrivateAuthorityAndLogin(t *testing.T) {
 	checkError(t, s.failure(ask(t, "a")), outage, "JENKINS_UC_CREDENTIALS")
 	s.env["JENKINS_UC_CREDENTIALS"] = "other.test:a:b," + secure.Listener.Addr().String() + ":me:pass:word"
 	s.expect(ask(t, "a"), "a:1")
+
+	s.env["JENKINS_UC"] = "https://me:hush@mirror.test/path"
+	if site := s.installer().Site(); site != "https://mirror.test/path/" {
+		t.Errorf("the site is %s", site)
+	}
 }
 
 func TestAnUpdateCentreWithOnlySHA1(t *testing.T) {

@@ -88,6 +88,21 @@ func installPlugins(ctx context.Context, config *configuration, dir string) erro
 	return config.installer.Install(config.lock, dir)
 }
 
+// updateSiteOptions keep Jenkins itself away from the public update centre in a closed network.
+// Turning its polling off is not enough: it asks its site for tool installers at each start.
+func updateSiteOptions(config *configuration) []string {
+	site := "file:///no-update-centre/"
+	if config.installer.Mirrored() {
+		site = config.installer.Site()
+	} else if !config.Plugins.Skip {
+		return nil
+	}
+	return []string{
+		"-Dhudson.model.UpdateCenter.never=true", "-Dhudson.model.DownloadService.never=true",
+		"-Dhudson.model.UpdateCenter.updateCenterUrl=" + site,
+	}
+}
+
 func pluginProblem(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
