@@ -10,6 +10,7 @@ import (
 
 	textdiff "github.com/rogpeppe/go-internal/diff"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/bundle"
@@ -52,12 +53,21 @@ func (p *proposal) jenkinsOutcome(ctx context.Context, name string) (outcome, er
 		o.Effect = suspended
 	case current.Spec.Suspend || current.PodHash != next.PodHash:
 		o.Effect = newPod
+	case (len(secretChanges) > 0 || bundle.Hash(currentBundle) != bundle.Hash(nextBundle)) && p.isAdopted(ctx, name):
+		o.Effect = newPod
 	case restartsJVM(currentBundle, nextBundle):
 		o.Effect = jvmRestart
 	default:
 		o.Effect = live
 	}
 	return o, nil
+}
+
+// isAdopted reports whether the pod is still the Jenkins Operator's, with no supervisor to apply a change.
+func (p *proposal) isAdopted(ctx context.Context, name string) bool {
+	var pod corev1.Pod
+	err := p.client.Get(ctx, client.ObjectKey{Namespace: p.namespace, Name: bundle.PodName(name)}, &pod)
+	return err == nil && pod.Annotations[instance.PodHashAnnotation] == ""
 }
 
 func restartsJVM(current, next *bundle.Bundle) bool {

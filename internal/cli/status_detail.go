@@ -150,7 +150,7 @@ func (s *session) printDetails(d details) error {
 		if seed.Result != "" {
 			result = fmt.Sprintf("#%d %s", seed.Number, seed.Result)
 		}
-		add("Seed "+seed.ID+":", result)
+		add("Seed job "+seed.ID+":", result)
 	}
 	add("Pod warnings:", d.Warnings...)
 	add("Next:", d.Next...)

@@ -56,14 +56,20 @@ func TestAReleaseInstalls(t *testing.T) {
 
 	kubectl := machine.Tool(t, "kubectl")
 	run(home, kubectl, "majordomo", "status", "jenkins", "-n", ns.Name, "--wait", patience)
-	ns.WaitCondition("jenkins/jenkins", "Seeded", "True")
-	ns.WaitCondition("jenkins/jenkins", "BackedUp", "True")
+	ns.Kubectl("wait", "jenkins/jenkins", "--for=condition=Seeded", "--timeout", patience)
+	ns.Kubectl("wait", "jenkins/jenkins", "--for=condition=BackedUp", "--timeout", patience)
 	if log := run(home, kubectl, "majordomo", "logs", "-n", ns.Name, "--seed", "jobs"); !strings.Contains(log, "generated") {
 		t.Error("the seed job's console does not name its job")
 	}
 	if got := ns.Kubectl("get", "jenkins/jenkins", "-o", "jsonpath={.status.operatorVersion}"); got != version {
 		t.Errorf("the manager's version is %q", got)
 	}
+
+	plain := harness.New(t)
+	plain.Kubectl("apply", "--server-side", "-f", filepath.Join(release, "crds.yaml"), "-f", filepath.Join(release, "all-in-one.yaml"))
+	plain.Apply(fmt.Sprintf(`{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: example},
+  spec: {master: {image: %q, resources: {requests: {cpu: 10m}}}}}`, harness.NeedStandIn(t)))
+	run(home, kubectl, "majordomo", "status", "-n", plain.Name, "--wait", patience)
 	run(home, kubectl, "majordomo", "status", "-A")
 }
 
