@@ -3,6 +3,7 @@ package instance
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,11 +33,11 @@ func (in *Instance) foldOlderShapes() field.ErrorList {
 	master.MasterAnnotations = nil
 
 	var errs field.ErrorList
-	shorthand, _ := json.Marshal(master.ContainerSettings) //nolint:errchkjson // it was decoded from JSON
+	hasShorthand := !reflect.ValueOf(master.ContainerSettings).IsZero()
 	position := slices.IndexFunc(master.Containers, func(c v1alpha2.Container) bool { return c.Name == MasterContainer })
 	switch {
 	case position == 0:
-	case position < 0 && (len(master.Containers) == 0 || string(shorthand) != "{}"):
+	case position < 0 && (len(master.Containers) == 0 || hasShorthand):
 		master.Containers = slices.Insert(master.Containers, 0, v1alpha2.Container{Name: MasterContainer})
 		in.impliedMaster = true
 	default:
@@ -45,7 +46,9 @@ func (in *Instance) foldOlderShapes() field.ErrorList {
 	}
 
 	first := in.Master()
-	first.ContainerSettings = overlay(master.ContainerSettings, first.ContainerSettings)
+	if hasShorthand {
+		first.ContainerSettings = overlay(master.ContainerSettings, first.ContainerSettings)
+	}
 	master.ContainerSettings = v1alpha2.ContainerSettings{}
 	dropStoredDefaults(first)
 	return errs

@@ -50,13 +50,18 @@ func imagePluginsDir() string {
 // preClear makes the image's entry point delete init.groovy.d, and the bridge with it. We clear it instead.
 const preClear = "PRE_CLEAR_INIT_GROOVY_D"
 
+var defaultJavaOptions = []string{
+	"-Djenkins.install.runSetupWizard=false",
+	// Jenkins would ask clouds for no agent in its first 100 s, and then only every 10 s.
+	"-Dhudson.slaves.NodeProvisioner.initialDelay=0",
+	"-Dhudson.slaves.NodeProvisioner.recurrencePeriod=2000",
+	// The bridge's server would hold each answer back for 40 ms.
+	"-Dsun.net.httpserver.nodelay=true",
+}
+
 // childEnvironment is the container's, with what the bridge needs. The user's Java options come last, and win.
 func childEnvironment(config *configuration, javaOptions []string) []string {
-	javaOptions = append(javaOptions, "-Djenkins.install.runSetupWizard=false")
-	if config.installer.Mirrored() || config.Plugins.Skip {
-		// Jenkins itself would otherwise poll the public update centre.
-		javaOptions = append(javaOptions, "-Dhudson.model.UpdateCenter.never=true", "-Dhudson.model.DownloadService.never=true")
-	}
+	javaOptions = slices.Concat(defaultJavaOptions, updateSiteOptions(config), javaOptions)
 	own := map[string]string{
 		"JAVA_OPTS":      strings.Join(append(javaOptions, os.Getenv("JAVA_OPTS")), " "),
 		"SECRETS":        cmp.Or(os.Getenv("SECRETS"), bundle.CasCSecretsDir),
