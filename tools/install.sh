@@ -91,13 +91,17 @@ for group in "$@"; do
     conda promtool prometheus=2.34.0
     conda lua lua=5.4
     ;;
+  ansible)
+    "$(dirname "$0")/ansible.sh" || status=3
+    [[ $(uname) != Linux || $EUID != 0 ]] || debian memcached=memcached # for the local cluster's pods
+    ;;
   lint)
     conda golangci-lint golangci-lint=2.12.2
     conda shellcheck shellcheck=0.11.0
     conda "ruff mypy" ruff=0.16.9 mypy=2.3.0
     ;;
   *)
-    echo "tools: unknown group '$group'; use client, control-plane, node, object-store, monitoring or lint" >&2
+    echo "tools: unknown group '$group'; use client, control-plane, node, object-store, monitoring, ansible or lint" >&2
     exit 2
     ;;
   esac

@@ -1,0 +1,2 @@
+- {group: bench.example.com, version: v1, kind: One, role: one}
+- {group: bench.example.com, version: v1, kind: Ten, role: ten}

@@ -1,0 +1,91 @@
+package worker
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+)
+
+// The types of event that the operator acts on, under ansible-runner's names.
+const (
+	TaskStart       = "playbook_on_task_start"
+	TaskOK          = "runner_on_ok"
+	TaskFailed      = "runner_on_failed"
+	HostUnreachable = "runner_on_unreachable"
+	Stats           = "playbook_on_stats"
+
+	exited = "exited"
+)
+
+// maxEventText bounds the output that one event holds in memory. The run's file gets all of it.
+const maxEventText = 256 << 10
+
+// An Event is a step of a run.
+type Event struct {
+	Type    string `json:"event"`
+	Task    string `json:"task,omitempty"`
+	Action  string `json:"action,omitempty"`
+	Path    string `json:"path,omitempty"`
+	Message string `json:"message,omitempty"`
+	Ignored bool   `json:"ignored,omitempty"`
+	Hidden  bool   `json:"hidden,omitempty"`
+	// Period is the argument of requeue_after.
+	Period *string          `json:"period,omitempty"`
+	Hosts  map[string]Recap `json:"hosts,omitempty"`
+	Code   int              `json:"code,omitempty"`
+	// Text is what Ansible printed since the previous event.
+	Text string `json:"-"`
+}
+
+// A Recap counts the tasks of one host.
+type Recap struct {
+	OK          int `json:"ok"`
+	Changed     int `json:"changed"`
+	Skipped     int `json:"skipped"`
+	Failures    int `json:"failures"`
+	Unreachable int `json:"unreachable"`
+}
+
+// A stream separates a run's events from its text.
+type stream struct {
+	reader *bufio.Reader
+	mark   []byte
+	output io.Writer
+}
+
+func newStream(r io.Reader, mark string, output io.Writer) *stream {
+	return &stream{reader: bufio.NewReaderSize(r, 16<<10), mark: []byte(mark), output: output}
+}
+
+// next returns the next event. With an error, it returns the text that came last.
+func (s *stream) next() (Event, error) {
+	var text []byte
+	keep := func(chunk []byte) {
+		_, _ = s.output.Write(chunk)
+		text = append(text, chunk[:min(len(chunk), maxEventText-len(text))]...)
+	}
+	for {
+		chunk, err := s.reader.ReadSlice(s.mark[0])
+		if err != nil {
+			if keep(chunk); err == bufio.ErrBufferFull {
+				continue
+			}
+			return Event{Text: string(text)}, err
+		}
+		keep(chunk[:len(chunk)-1])
+		if rest, _ := s.reader.Peek(len(s.mark) - 1); !bytes.Equal(rest, s.mark[1:]) {
+			keep(s.mark[:1])
+			continue
+		}
+		line, err := s.reader.ReadBytes('\n')
+		event := Event{Text: string(text)}
+		if err == nil {
+			err = json.Unmarshal(line[len(s.mark)-1:], &event)
+		}
+		if event.Hidden { // ansible-core 2.19 prints a failure's message in spite of no_log
+			event.Text = ""
+		}
+		return event, err
+	}
+}

@@ -1,0 +1,1 @@
+"""The fast path: Ansible as it is, with the work that every run repeats done once."""

@@ -1,0 +1,2 @@
+- requeue_after: {time: "{{ time }}"}
+- fail: {msg: the play went on}

@@ -1,0 +1,37 @@
+package manifest
+
+import (
+	"io"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Entries returns the items of a file that is one list, such as watches.yaml.
+func Entries(name string, r io.Reader) ([]*Document, error) {
+	text, problem := readText(name, r)
+	if problem != nil {
+		return nil, Problems{*problem}
+	}
+	var documents []*Document
+	for part := range split(name, text) {
+		roots, problem := part.parse()
+		if problem != nil {
+			return nil, Problems{*problem}
+		}
+		for _, root := range roots {
+			if root = resolve(root); isNull(root) {
+				continue
+			}
+			if root.Kind != yaml.SequenceNode {
+				return nil, Problems{*part.problem(root.Line, `found %s where a list is due; start each entry with "- "`, describe(root))}
+			}
+			for _, item := range root.Content {
+				if item = resolve(item); item.Kind != yaml.MappingNode {
+					return nil, Problems{*part.problem(item.Line, "found %s where an entry is due; write it as keys with values", describe(item))}
+				}
+				documents = append(documents, newDocument(part, item))
+			}
+		}
+	}
+	return documents, nil
+}

@@ -1,0 +1,1 @@
+- {group: test.example.com, version: v1, kind: Module, playbook: playbook.yml, watchDependentResources: false}
