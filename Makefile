@@ -26,7 +26,7 @@ build: ## Build the programs into bin/
 
 .PHONY: tools
 tools: ## Install what the tests need; a tier that lacks a tool is skipped
-	@tools/install.sh client control-plane node object-store monitoring || [[ $$? == 3 ]]
+	@tools/install.sh client control-plane node object-store monitoring ansible || [[ $$? == 3 ]]
 
 .PHONY: test
 test: tools ## Run every tier that this machine allows (PACKAGES=./internal/plugins/... for some)
@@ -76,12 +76,18 @@ release: ## Build the programs, images, chart and checksums into dist/ (VERSION,
 
 # Only from the command line: a variable that happens to be exported must not choose a cluster.
 given = $(if $(filter command line,$(origin $(1))),$($(1)))
+
+.PHONY: ansible-image
+ansible-image: ## Build the base image of Ansible operators into dist/ (VERSION, ANSIBLE_IMAGE, ARCHITECTURES, COLLECTIONS, PUSH=1)
+	go build -o bin/ansibleimage ./deploy/internal/ansibleimage
+	bin/ansibleimage -version='$(VERSION)' -image='$(ANSIBLE_IMAGE)' -architectures='$(ARCHITECTURES)' -collections='$(COLLECTIONS)' $(if $(filter 1 true yes,$(PUSH)),-push)
+
 DEMO := "$(MAJORDOMO_CACHE)/bin/majordomo-demo"
 
 .PHONY: demo
 demo: ## Run Jenkins and a build in a private cluster, or in yours (CONTEXT=name)
 	@tools/install.sh client
-	@$(if $(call given,CONTEXT),,tools/install.sh node || [[ $$? == 3 ]])
+	@$(if $(call given,CONTEXT),,tools/install.sh node ansible || [[ $$? == 3 ]])
 	@echo "Compiling the demo (the first time, a few minutes)"
 	@go build -o $(DEMO) ./test/demo
 	@$(DEMO) -context='$(call given,CONTEXT)' -registry='$(call given,REGISTRY)' up

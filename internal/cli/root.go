@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"majordomo/internal/cli/agentcmd"
+	"majordomo/internal/cli/ansiblecmd"
 	"majordomo/internal/cli/backupcmd"
 	"majordomo/internal/cli/command"
 	"majordomo/internal/cli/plugincmd"
@@ -35,6 +36,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(versionCommand())
 	root.AddCommand(plugincmd.Command())
 	root.AddCommand(agentcmd.Command())
+	root.AddCommand(ansiblecmd.Command())
 	return root
 }
 

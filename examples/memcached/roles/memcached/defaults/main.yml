@@ -1,0 +1,3 @@
+# Values for what a spec leaves out.
+size: 1
+memory_megabytes: 64
