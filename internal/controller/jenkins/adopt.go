@@ -145,7 +145,7 @@ func stockSidecar(pod *corev1.Pod) *sidecar {
 		return nil
 	}
 	script := func(name string) command {
-		return command{name, pod.Spec.Containers[at].Name, []string{"/home/user/bin/" + name}}
+		return command{Title: name, Container: pod.Spec.Containers[at].Name, Words: []string{"/home/user/bin/" + name}}
 	}
 	return &sidecar{Backup: script("backup.sh"), Latest: script("get-latest.sh"), Parting: true}
 }

@@ -34,7 +34,9 @@ const (
 	maxAwaited   = 20
 )
 
-var accountToken = command{"reading the service account's token", instance.MasterContainer, []string{"cat", "/var/run/secrets/kubernetes.io/serviceaccount/token"}}
+var errRefused = errors.New("the script console does not take the Jenkins Operator's credentials")
+
+var accountToken = ownCommand("reading the service account's token", instance.MasterContainer, "cat", "/var/run/secrets/kubernetes.io/serviceaccount/token")
 
 // restDrain drains an adopted Jenkins with the credentials that the Jenkins Operator used.
 type restDrain struct {
@@ -89,7 +91,7 @@ func (d *restDrain) run(ctx context.Context, self *errand) error {
 			if len(builds) == 0 || time.Since(deadline) > abortWait {
 				return nil
 			}
-		} else if time.Since(answered) > drainSilence {
+		} else if errors.Is(err, errRefused) || time.Since(answered) > drainSilence {
 			return err
 		}
 		select {
@@ -128,8 +130,10 @@ func (d *restDrain) call(ctx context.Context, abort bool) (builds []string, err 
 		return nil, fmt.Errorf("Jenkins does not answer: %w", err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("Jenkins' script console answers the Jenkins Operator's credentials with HTTP %d", response.StatusCode)
+	if response.StatusCode == http.StatusServiceUnavailable {
+		return nil, errors.New("Jenkins is starting or stopping")
+	} else if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%w: HTTP %d", errRefused, response.StatusCode)
 	}
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&builds) != nil {
 		return nil, errors.New("the script that drains Jenkins does not work in this version of it")

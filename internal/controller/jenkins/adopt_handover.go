@@ -49,7 +49,7 @@ func (p *pass) directHandover() (command, bool) {
 		if isStockSidecar(container) && isRunning(p.pod, container.Name) && slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool {
 			return mount.Name == volumeOf(p.pod, claim) && mount.SubPath+mount.SubPathExpr == "" && path.Clean(mount.MountPath) == path.Clean(envOf(container, "BACKUP_DIR"))
 		}) {
-			return command{"writing the last archive", container.Name, []string{"bash", "-c", handoverScript, "handover"}}, true
+			return ownCommand("writing the last archive", container.Name, "bash", "-c", handoverScript, "handover"), true
 		}
 	}
 	return command{}, false
@@ -106,11 +106,14 @@ func queueIf(drained bool) []string {
 	return nil
 }
 
+const carrierContainer = "carrier"
+
 var (
 	// Status 1 means that a file changed while it was read.
-	pack    = command{"packing the jobs", instance.MasterContainer, []string{"sh", "-c", `cd "$JENKINS_HOME" && { tar -czf - jobs "$@" || test $? = 1; }`, "pack"}}
-	receive = command{"writing the archive", "carrier", []string{"sh", "-c", "cat >.handover"}}
-	commit  = command{"checking the archive", "carrier", []string{"sh", "-c", `gzip -t <.handover && sync .handover && mv .handover "$1"`, "commit"}}
+	pack = ownCommand("packing the jobs", instance.MasterContainer, "sh", "-c", `cd "$JENKINS_HOME" && { tar -czf - jobs "$@" || test $? = 1; }`, "pack")
+	// A lone cat would replace the shell and close its output, at which containerd ends the input too.
+	receive = ownCommand("writing the archive", carrierContainer, "sh", "-c", "cat >.handover && sync .handover")
+	commit  = ownCommand("checking the archive", carrierContainer, "sh", "-c", `tar -tzf .handover jobs >/dev/null && mv .handover "$1"`, "commit")
 )
 
 // carry streams the jobs through the manager, to a pod that mounts the claim.
@@ -156,7 +159,7 @@ func (p *pass) awaitCarrier(ctx context.Context, claim string) error {
 		}
 	case volumeOf(&carrier, claim) == "" || carrier.Status.Phase == corev1.PodFailed:
 		err = p.dismissCarrier(ctx)
-	case carrier.DeletionTimestamp == nil && isRunning(&carrier, receive.Container):
+	case carrier.DeletionTimestamp == nil && isRunning(&carrier, carrierContainer):
 		return nil
 	default:
 		if trouble, _ := podTrouble(&carrier); trouble != nil {
@@ -179,7 +182,7 @@ func (p *pass) carrier(claim string) *corev1.Pod {
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim},
 	}}}
 	spec.Containers = []corev1.Container{{
-		Name: receive.Container, Image: containerOf(p.pod, instance.MasterContainer).Image, ImagePullPolicy: corev1.PullIfNotPresent,
+		Name: carrierContainer, Image: containerOf(p.pod, instance.MasterContainer).Image, ImagePullPolicy: corev1.PullIfNotPresent,
 		Command: []string{"sleep", "86400"}, WorkingDir: bundle.HistoryDir, SecurityContext: next.Spec.Containers[0].SecurityContext,
 		VolumeMounts: []corev1.VolumeMount{{Name: "history", MountPath: bundle.HistoryDir}},
 		Resources:    corev1.ResourceRequirements{Limits: size, Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("50m")}},

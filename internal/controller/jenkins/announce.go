@@ -30,7 +30,7 @@ func (p *pass) warn(stage bundle.Stage, reason, message string) {
 }
 
 // routine lists the waits that every start or replacement may go through.
-var routine = []string{"PullingImage", "PodTerminating", "Unschedulable", bundle.AwaitingRestore}
+var routine = []string{"PullingImage", "MovingHistory", "PodTerminating", "Unschedulable", bundle.AwaitingRestore}
 
 // warnOf announces a problem under the reasons that the Jenkins Operator's users filter on.
 func (p *pass) warnOf(problem *bundle.Problem) {

@@ -25,6 +25,10 @@ func (p *pass) meetSidecar(ctx context.Context) error {
 	next := p.pod.DeepCopy()
 	if p.in != nil && p.in.PodHash == podHash(p.pod) {
 		noteSidecar(next, sidecarOf(&p.in.Spec))
+	} else if s, wanted := p.sidecar(), sidecarOf(&p.jenkins.Spec); s != nil && wanted != nil && p.ledger.failure != nil && isRunning(p.pod, wanted.Backup.Container) {
+		// The commands of the next pod may be the fix for what keeps this one.
+		wanted.BesideStore = s.BesideStore
+		noteSidecar(next, wanted)
 	}
 	if p.jenkins.Spec.Restore.RecoveryOnce == 0 {
 		p.state.Recovery, p.status.RecoveredOnce = bundle.Recovery{}, 0

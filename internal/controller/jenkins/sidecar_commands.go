@@ -49,6 +49,12 @@ type command struct {
 	Title     string   `json:"title"`
 	Container string   `json:"container"`
 	Words     []string `json:"words"`
+	// own marks a command of ours, whose errors hold no secret.
+	own bool
+}
+
+func ownCommand(title, container string, words ...string) command {
+	return command{Title: title, Container: container, Words: words, own: true}
 }
 
 // sidecarOf reads a spec, with or without its defaults. It is nil for one that has no backup command.
@@ -57,7 +63,7 @@ func sidecarOf(spec *v1alpha2.JenkinsSpec) *sidecar {
 		if container == "" || action.Exec == nil || len(action.Exec.Command) == 0 {
 			return command{}
 		}
-		return command{title, container, action.Exec.Command}
+		return command{Title: title, Container: container, Words: action.Exec.Command}
 	}
 	s := &sidecar{
 		Backup:      read("spec.backup.action", spec.Backup.ContainerName, spec.Backup.Action),
@@ -107,14 +113,11 @@ func (p *pass) access(pod string) podaccess.Pod {
 }
 
 // exitError is a command that ran to its end, and failed.
-type exitError struct {
-	message string
-	status  int
-}
+type exitError string
 
-func (e *exitError) Error() string { return e.message }
+func (e exitError) Error() string { return string(e) }
 
-// knownCause is all of a command's output that may reach a condition: the rest could hold a secret.
+// knownCause is all of a user's command's output that may reach a condition: the rest could hold a secret.
 var knownCause = regexp.MustCompile(`No space left on device|Disk quota exceeded|Permission denied|Read-only file system|` +
 	`No such file or directory|Input/output error|command not found|executable file not found`)
 
@@ -130,19 +133,21 @@ func (c command) run(ctx context.Context, pod podaccess.Pod, timeout time.Durati
 }
 
 func (c command) explain(ctx context.Context, pod podaccess.Pod, timeout time.Duration, err error, stderr *tail) error {
-	see := fmt.Sprintf("see: kubectl logs %s --namespace %s --container %s", pod.Name, pod.Namespace, c.Container)
-	if ctx.Err() != nil {
-		return fmt.Errorf("%s did not end within %s; %s", c.Title, timeout, see)
+	detail := fmt.Sprintf("; see: kubectl logs %s --namespace %s --container %s", pod.Name, pod.Namespace, c.Container)
+	if c.own {
+		first, _, _ := strings.Cut(strings.TrimSpace(string(*stderr)), "\n")
+		detail = fmt.Sprintf(" in pod %s: %.200s", pod.Name, first)
 	}
-	exit, exited := errors.AsType[exec.CodeExitError](err)
-	if !exited {
-		return fmt.Errorf("%s cannot be run in container %s: %w", c.Title, c.Container, errors.Unwrap(err))
-	}
-	cause := ""
 	if known := knownCause.Find(*stderr); known != nil {
-		cause = fmt.Sprintf(" (%s)", known)
+		detail = fmt.Sprintf(" (%s)%s", known, detail)
 	}
-	return &exitError{fmt.Sprintf("%s ended with status %d%s; %s", c.Title, exit.Code, cause, see), exit.Code}
+	if ctx.Err() != nil {
+		return fmt.Errorf("%s did not end within %s%s", c.Title, timeout, detail)
+	}
+	if exit, exited := errors.AsType[exec.CodeExitError](err); exited {
+		return exitError(fmt.Sprintf("%s ended with status %d%s", c.Title, exit.Code, detail))
+	}
+	return fmt.Errorf("%s cannot be run in container %s: %w", c.Title, c.Container, errors.Unwrap(err))
 }
 
 // latest asks for the highest stored number. It is 0 if nothing is stored.

@@ -19,7 +19,7 @@ const (
 )
 
 // Jenkins writes secret.key at its first start, which a restore always precedes.
-var wasUsed = command{"the check of the home", instance.MasterContainer, []string{"sh", "-c", `test ! -e "$JENKINS_HOME/secret.key" || echo used`}}
+var wasUsed = ownCommand("the check of the home", instance.MasterContainer, "sh", "-c", `test ! -e "$JENKINS_HOME/secret.key" || echo used`)
 
 type restoreResult struct {
 	// recovery is the recoveryOnce that it was for, and number what it restored, if anything.
@@ -144,7 +144,7 @@ func (p *pass) release(ctx context.Context) error {
 // discardHome follows a restore that failed half way. The next try gets a new pod: this one may hold
 // part of an archive, and the stock script never lifts its lock after a failure.
 func (p *pass) discardHome(ctx context.Context, result *restoreResult, recovery uint64) error {
-	_, refused := errors.AsType[*exitError](result.err)
+	_, refused := errors.AsType[exitError](result.err)
 	if refused && result.recovery != 0 && result.recovery == recovery {
 		p.state.Recovery = bundle.Recovery{Number: recovery, Failure: result.err.Error()}
 		if err := p.saveState(ctx); err != nil {
