@@ -16,6 +16,7 @@ import (
 
 type options struct {
 	probeAddress, metricsAddress string
+	profileAddress               string
 	agentNamespaces              string
 	leaderElect                  bool
 	validateSecurityWarnings     bool
@@ -31,6 +32,7 @@ func parseOptions(args []string) (options, error) {
 	flags := flag.NewFlagSet("manager", flag.ExitOnError)
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":8383", "address of /metrics, or 0 for none")
+	flags.StringVar(&o.profileAddress, "pprof-bind-address", "", "address of /debug/pprof; none by default")
 	flags.BoolVar(&o.leaderElect, "leader-elect", os.Getenv("KUBERNETES_SERVICE_HOST") != "", "let only one replica work at a time")
 	flags.BoolVar(&o.validateSecurityWarnings, "validate-security-warnings", false, "serve the admission webhook")
 	platform := &o.jenkins.Platform
