@@ -41,7 +41,7 @@ func startFleet(ctx context.Context, size int) (*fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	plane, err := controlplane.Run(func(environment *envtest.Environment) {
+	plane, err := controlplane.Launch(func(environment *envtest.Environment) {
 		// The address is never dialled: without a default route, the server cannot pick one.
 		environment.ControlPlane.GetAPIServer().Configure().Set("service-cluster-ip-range", "10.0.0.0/16").
 			Set("advertise-address", "192.0.2.1").Set("endpoint-reconciler-type", "none")

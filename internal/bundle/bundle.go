@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -142,6 +143,9 @@ func (b *Bundle) Secrets(jenkins string) []string {
 	return slices.Compact(names)
 }
 
+// compressors spares each bundle the 800 KB that a new one takes.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 // Encode compresses the bundle, or refuses one past the limits.
 func (b *Bundle) Encode() ([]byte, error) {
 	plain, err := json.Marshal(b)
@@ -150,7 +154,9 @@ func (b *Bundle) Encode() ([]byte, error) {
 	}
 	var packed bytes.Buffer
 	if len(plain) <= MaxSize {
-		writer := gzip.NewWriter(&packed)
+		writer, _ := compressors.Get().(*gzip.Writer)
+		defer compressors.Put(writer)
+		writer.Reset(&packed)
 		if _, err := writer.Write(plain); err != nil {
 			return nil, err
 		}

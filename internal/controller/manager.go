@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -34,6 +35,10 @@ func Run(args []string) error {
 	o, err := parseOptions(args)
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		// The heap is mostly the cache, and a settled fleet allocates nothing: memory is dearer here than collections.
+		debug.SetGCPercent(40)
 	}
 	ctrl.SetLogger(zap.New(zap.UseFlagOptions(&o.log)))
 	config, err := ctrl.GetConfig()
@@ -75,6 +80,7 @@ func newManager(config *rest.Config, o options) (ctrl.Manager, error) {
 		return nil, err
 	}
 	o.jenkins.Platform.OpenShift = err == nil
+	o.jenkins.Platform.AgentNamespaces = splitList(o.agentNamespaces)
 
 	if o.validateSecurityWarnings {
 		if err := webhook.Setup(manager, webhook.Options{Getenv: os.Getenv}); err != nil {
@@ -85,7 +91,7 @@ func newManager(config *rest.Config, o options) (ctrl.Manager, error) {
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("ping", healthz.Ping),
 		jenkins.Setup(manager, o.jenkins),
-		agentpool.Setup(manager, agentpool.Options{Platform: o.jenkins.Platform, Namespaces: splitList(o.agentNamespaces)}),
+		agentpool.Setup(manager, agentpool.Options{Platform: o.jenkins.Platform, Namespaces: o.jenkins.Platform.AgentNamespaces}),
 	)
 }
 

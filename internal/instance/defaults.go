@@ -100,9 +100,11 @@ func (in *Instance) env(name string) string {
 	return ""
 }
 
+var unquote = strings.NewReplacer(`"`, "", "'", "")
+
 func pathPrefix(jenkinsOpts string) string {
 	prefix := ""
-	for word := range strings.FieldsSeq(strings.NewReplacer(`"`, "", "'", "").Replace(jenkinsOpts)) {
+	for word := range strings.FieldsSeq(unquote.Replace(jenkinsOpts)) {
 		if value, ok := strings.CutPrefix(word, "--prefix="); ok {
 			prefix = strings.TrimSuffix("/"+strings.Trim(value, "/"), "/")
 		}

@@ -28,6 +28,8 @@ type Platform struct {
 	OpenShift bool
 	// NodePort makes NodePort the default type of the HTTP Service.
 	NodePort bool
+	// AgentNamespaces holds an administrator's consents, as FROM:TO: pools in FROM may run pods in TO.
+	AgentNamespaces []string
 }
 
 // Instance is a Jenkins resource with defaults and older spellings resolved.

@@ -8,6 +8,8 @@ import (
 const (
 	// NameLabel holds the resource's name.
 	NameLabel = "jenkins-cr"
+	// PoolLabel marks the pod of a pool's agent.
+	PoolLabel = "jenkins.io/agent-pool"
 	// WatchLabel, set to true, puts an object in the manager's cache.
 	WatchLabel = "watch"
 	// KeyVersionAnnotation holds the version of the keys Secret that an object was derived from.

@@ -1,6 +1,9 @@
 package instance
 
 import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +29,14 @@ func (in *Instance) policies() []Object {
 // networkPolicy has no peer for the manager, which comes by port-forward.
 func (in *Instance) networkPolicy() *networkingv1.NetworkPolicy {
 	peers := []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}}
+	for _, consent := range in.Platform.AgentNamespaces {
+		if to, ours := strings.CutPrefix(consent, in.Namespace+":"); ours {
+			peers = append(peers, networkingv1.NetworkPolicyPeer{
+				NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: to}},
+				PodSelector:       &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: PoolLabel, Operator: metav1.LabelSelectorOpExists}}},
+			})
+		}
+	}
 	if in.Platform.OpenShift {
 		peers = append(peers, networkingv1.NetworkPolicyPeer{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{openShiftRouters: ""}}})
 	}

@@ -39,16 +39,6 @@ func Start(t testing.TB, options ...Option) Plane {
 	return plane
 }
 
-// Run starts a control plane outside a test. The caller stops it.
-func Run(options ...Option) (Plane, error) {
-	apiServer, apiServerErr := machine.FindTool("kube-apiserver")
-	etcd, etcdErr := machine.FindTool("etcd")
-	if err := errors.Join(apiServerErr, etcdErr); err != nil {
-		return Plane{}, err
-	}
-	return start(apiServer, etcd, options)
-}
-
 // Shared is one control plane for all the tests of a package, started when the first asks for it:
 //
 //	var plane controlplane.Shared

@@ -47,7 +47,7 @@ func start(t *testing.T, routes ...string) cluster {
 	c.check(os.WriteFile(filepath.Join(dir, "kubeconfig"), kubeconfig, 0o600))
 	c.run("", "go", "build", "-o", dir, "majordomo/cmd/manager")
 	manager := exec.CommandContext(t.Context(), filepath.Join(dir, "manager"), "--kubeconfig="+filepath.Join(dir, "kubeconfig"),
-		"--supervisor-image=manager", "--leader-elect=false", "--health-probe-bind-address=0", "--metrics-bind-address="+c.metrics)
+		"--supervisor-image=manager", "--agent-namespaces=default:builds,other:elsewhere", "--leader-elect=false", "--health-probe-bind-address=0", "--metrics-bind-address="+c.metrics)
 	log, err := os.Create(c.managerLog)
 	c.check(err)
 	manager.Env, manager.Stderr = []string{"WATCH_NAMESPACE=", "POD_NAMESPACE=manager"}, log

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	agentpods "majordomo/internal/agents/kubernetes"
 	"majordomo/test/fakenode"
 	"majordomo/test/machine"
 )
@@ -36,7 +37,7 @@ func testIngress(c cluster) {
 	c.awaitStatus("a", ready, "https://ci.example.com:8443/ci/")
 	pod := c.await("pod/jenkins-a", "{.metadata.uid}")
 	c.await("ingress/jenkins-a", "{.spec}", `"host":"ci.example.com"`, `"path":"/ci"`, `"number":80}`, `"secretName":"ci-tls"`, `"ingressClassName":"edge"`)
-	c.await("networkpolicy/jenkins-a", "{.spec}", `{"podSelector":{}}`, "192.0.2.0/24", `"jenkins-cr":"a"`)
+	c.await("networkpolicy/jenkins-a", "{.spec}", `{"podSelector":{}}`, "192.0.2.0/24", `"jenkins-cr":"a"`, "builds", agentpods.PoolLabel+`"`, "!elsewhere")
 	c.await("pdb/jenkins-a", "{.spec}", `"minAvailable":1`, "AlwaysAllow")
 
 	c.kubectl("patch", "ingress/jenkins-a", "--type=merge", "--patch", `{"metadata":{"annotations":{"theirs":"1"}},"spec":{"ingressClassName":"other"}}`)
