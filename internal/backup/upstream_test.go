@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -75,7 +76,9 @@ func TestArchiveCannotWriteOutsideTheHome(t *testing.T) {
 			f, archives := newFixture(t), t.TempDir()
 			writeArchive(t, archives+"/1.tar.gz", members...)
 			_, err := f.store.Restore(t.Context(), f.home, RestoreOptions{ImportFrom: archives})
-			wantError(t, err, ErrDamaged)
+			if err == nil || runtime.GOOS == "linux" { // Elsewhere os.Root refuses first, in its own words.
+				wantError(t, err, ErrDamaged)
+			}
 			wantEqual(t, "outside", readTree(t, outside), want)
 			wantEqual(t, "home", f.tree().paths(), []string{"jobs"})
 		})
