@@ -62,11 +62,12 @@ func (f *Failure) Error() string {
 	var parts []string
 	line := f.Line
 	for _, cause := range f.Causes {
-		if positions := lineInText.FindAllStringSubmatch(cause.Message, -1); f.Line == 0 && len(positions) > 0 {
+		if positions := lineInText.FindAllStringSubmatch(cause.Message, -1); f.Line == 0 && f.Reason != SeedJobInvalid && len(positions) > 0 {
 			line, _ = strconv.Atoi(positions[len(positions)-1][1])
 		}
 		text := strings.Join(strings.Fields(noise.ReplaceAllString(cause.Message, "")), " ")
-		if f.Reason == GroovyFailed && f.Line > 0 || text == "" {
+		// What a script throws is told by its type, as is whatever has no message at all.
+		if (f.Reason == GroovyFailed && f.Line > 0) || (text == "" && len(parts) == 0) {
 			text = strings.TrimSuffix(cause.Type[strings.LastIndex(cause.Type, ".")+1:]+": "+text, ": ")
 		}
 		if !slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(part, text) }) {

@@ -89,7 +89,7 @@ class Bridge extends ItemListener implements HttpHandler {
                 return [:]
             case '/state':
                 return activity.await(request.after as long, request.waitMillis as long) +
-                    [serving: serving, version: Jenkins.VERSION, seeds: hold.seedJobs ? part('Seeds').results(hold.seedJobs) : []]
+                    [serving: serving, version: Jenkins.VERSION, seeds: hold.seedJobs ? part('Seeds').follow(hold.seedJobs) : []]
             case '/drain':
                 return drain(request.cancel as boolean)
             case ~'/agents/.*':

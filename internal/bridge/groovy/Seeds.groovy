@@ -9,15 +9,21 @@ import hudson.scheduler.Hash
 import hudson.slaves.DumbSlave
 import hudson.slaves.JNLPLauncher
 import hudson.util.Secret
+import java.util.concurrent.ConcurrentHashMap
+import java.util.concurrent.TimeUnit
 import javaposse.jobdsl.plugin.actions.GeneratedJobsAction
 import javax.xml.transform.stream.StreamSource
 import jenkins.model.Jenkins
+import jenkins.util.Timer
 
 /** Keeps the seed jobs and their agent as planned. It notes in progress what a failure is about. */
 class Seeds {
     static final String AGENT = 'seed-job-agent'
     /** A file in a job's directory that marks it as one of our seeds. */
     static final String MARK = 'majordomo-seed'
+    static final String RETRY = 'The last build failed'
+    /** The number of each seed job's last build that has its retry. */
+    static final Map<String, Integer> retried = new ConcurrentHashMap<>()
 
     final Jenkins jenkins = Jenkins.get()
     final Map plan
@@ -114,14 +120,31 @@ class Seeds {
         provider.save()
     }
 
-    static List<Map> results(Set<String> names) {
+    /** Reports each seed job's last build, and sees to it that a failed one is tried again. */
+    static List<Map> follow(Set<String> names) {
         names.sort(false).collect { String name ->
             FreeStyleProject job = Jenkins.get().getItem(name) as FreeStyleProject
-            Run last = job?.lastBuild
-            if (last == null || last.building || job.inQueue) {
+            Run last = job?.lastCompletedBuild
+            // During a retry, the failure still stands.
+            List<Cause> next = job?.queueItem?.causes ?: (job?.building ? job.lastBuild.causes : [])
+            if (last == null || next.any { Cause cause -> !cause.shortDescription.contains(RETRY) }) {
                 return [name: name]
+            }
+            if (last.result == Result.FAILURE && retried.put(name, last.number) != last.number) {
+                retryLater(job, last)
             }
             [name: name, number: last.number, result: last.result.toString(), log: last.result == Result.SUCCESS ? [] : last.getLog(200)]
         }
+    }
+
+    /** Nothing else would notice that Git is back, or that the DSL has been fixed. */
+    static void retryLater(FreeStyleProject job, Run failed) {
+        int failures = failed.number - (job.lastSuccessfulBuild?.number ?: 0)
+        Runnable retry = {
+            if (Jenkins.get().getItem(job.name).is(job) && job.lastBuild?.number == failed.number && !job.inQueue) {
+                job.scheduleBuild2(0, new CauseAction(new Cause.RemoteCause('Majordomo', RETRY)))
+            }
+        }
+        Timer.get().schedule(retry, 5L << Math.min(failures, 8), TimeUnit.SECONDS)
     }
 }

@@ -37,7 +37,7 @@ func (p *pass) setSeeded(ctx context.Context) {
 		if at < 0 || p.report.Seeds[at].Result == "" || !p.available() || (p.state.Failed == nil && p.report.Revision != p.state.Wanted.ID) {
 			pending = append(pending, bundle.SeedJobName(seed.ID))
 		} else if result := p.report.Seeds[at]; result.Result != "SUCCESS" {
-			failed = append(failed, fmt.Sprintf("%s #%d ended with %s: %s", bundle.SeedJobName(seed.ID), result.Number, result.Result, result.Detail))
+			failed = append(failed, fmt.Sprintf("the last build of %s ended with %s: %s", bundle.SeedJobName(seed.ID), result.Result, result.Detail))
 		}
 	}
 	switch trouble := p.seedAgentTrouble(ctx); {
