@@ -170,7 +170,7 @@ func testMetrics(c cluster) {
 		text, err := os.ReadFile(machine.Repository("deploy", "monitoring", file))
 		c.check(err)
 		for _, name := range regexp.MustCompile(`majordomo_(jenkins|notifications)_\w+`).FindAllString(string(text), -1) {
-			if !strings.Contains(scraped, name+"{") && name != "majordomo_jenkins_seeded" { // which needs a seed job
+			if !strings.Contains(scraped, "# TYPE "+name+" ") && name != "majordomo_jenkins_seeded" { // which needs a seed job
 				c.Errorf("%s uses %s, which the manager does not serve", file, name)
 			}
 		}
