@@ -166,7 +166,7 @@ func sides[T any, P interface {
 	}
 	after = new(T)
 	if before == nil || object.kind == instance.SecretKind {
-		document.Decode(after)
+		_ = document.Decode(after) // it was checked when it was read
 	} else if err := applyTo(before, document, after); err != nil {
 		return nil, nil, fmt.Errorf("merging %s %s with the cluster's: %w", object.kind, object.name, err)
 	}
@@ -178,7 +178,7 @@ func sides[T any, P interface {
 // to write, as a dry run would.
 func applyTo(live client.Object, document *manifest.Document, result any) error {
 	var wanted map[string]any
-	document.Decode(&wanted)
+	_ = document.Decode(&wanted)
 	switch document.Kind {
 	case jenkinsKind:
 		jenkinsSchema().FillDefaults(wanted)

@@ -74,7 +74,7 @@ func TestDecodeReportsEveryProblemAtOnce(t *testing.T) {
 
 func TestLocate(t *testing.T) {
 	document := only(t, "---\nmetadata:\n  labels:\n    a.b/c: d\nspec:\n  volumes: 1\n  containers:\n  - name: a\n  - name: b\n    image: c\n")
-	document.Decode(&corev1.Pod{})
+	_ = document.Decode(&corev1.Pod{})
 	spec := field.NewPath("spec")
 	problems := document.Locate(field.ErrorList{
 		field.Invalid(field.NewPath("metadata", "labels").Key("a.b/c"), "d", "use e"),
