@@ -77,9 +77,10 @@ func TestChartOffersMonitoring(t *testing.T) {
 			Data map[string]string
 		}
 		err := yaml.Unmarshal([]byte(document), &object)
-		if object.Kind == "PrometheusRule" {
+		switch object.Kind {
+		case "PrometheusRule":
 			fromChart = object.Spec
-		} else if object.Kind == "ConfigMap" {
+		case "ConfigMap":
 			err = yaml.Unmarshal([]byte(object.Data["majordomo.json"]), &dashboardFromChart)
 		}
 		if err != nil {
