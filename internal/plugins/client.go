@@ -173,10 +173,14 @@ func (c *client) readOnce(ctx context.Context, location string, consume consumer
 	if response.StatusCode != http.StatusOK {
 		return statusError(response.StatusCode)
 	}
-	return consume(location, readerFunc(func(p []byte) (int, error) {
+	return consume(location, watched(response.Body, watchdog), response.ContentLength)
+}
+
+func watched(body io.Reader, watchdog *time.Timer) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
 		watchdog.Reset(stallTimeout)
-		return response.Body.Read(p)
-	}), response.ContentLength)
+		return body.Read(p)
+	})
 }
 
 type statusError int

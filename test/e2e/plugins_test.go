@@ -169,7 +169,7 @@ func TestPluginsInAClosedNetwork(t *testing.T) {
 			s.WaitCondition("jenkins/ci", "Stalled", "True", texts...)
 			s.WaitCondition("jenkins/ci", "Available", "True")
 		}
-		refused("credentails", "UnknownPlugin", "credentails", "nearest names are credentials")
+		refused("kredentials", "UnknownPlugin", "kredentials", "nearest names are credentials")
 		refused("top base:1", "PluginConflict", "top 1 needs middle 1", "middle 1 needs base 2", "pin base:2")
 		refused("modern:1", "PluginConflict", "modern 1", "needs Jenkins 9.1")
 		s.spec += "validateSecurityWarnings: true,"
