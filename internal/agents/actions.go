@@ -6,8 +6,12 @@ import (
 	"time"
 )
 
-// A deleted workload can linger in listings; it is not asked to go again before this.
-const lingerTime = 30 * time.Second
+const (
+	// More than this at once would outwait callTimeout behind a back end's rate limit.
+	maxLaunches = 500
+	// A deleted workload can linger in listings; it is not asked to go again before this.
+	lingerTime = 30 * time.Second
+)
 
 // A launch is an agent being created. It ends when a state shows, or should have shown, its node.
 type launch struct{ doneAt time.Time }

@@ -49,6 +49,8 @@ func (v *jenkinsView) setPools(pools []Pool) {
 	}
 }
 
+func (v *jenkinsView) contact() time.Duration { return v.answeredAt.Sub(v.contactSince) }
+
 func (p *Pool) selector() Selector {
 	return Selector{Labels: append([]string{}, p.Labels...), Unlabelled: p.Unlabelled}
 }

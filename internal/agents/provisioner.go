@@ -64,6 +64,8 @@ type Provisioner struct {
 	nodeRetries map[string]time.Time
 	// leaving holds the nodes that are being removed, or are gone while the view still shows them.
 	leaving map[string]bool
+	// strangers holds the other pools that the log has mentioned.
+	strangers map[string]bool
 }
 
 // NewProvisioner returns a provisioner without pools.
@@ -75,6 +77,7 @@ func NewProvisioner(options Options) *Provisioner {
 		jenkinsSlots: make(chan struct{}, 8),
 		nodeRetries:  map[string]time.Time{},
 		leaving:      map[string]bool{},
+		strangers:    map[string]bool{},
 	}
 }
 
@@ -163,7 +166,7 @@ func (p *Provisioner) step(ctx context.Context) {
 		return
 	}
 
-	seen := Observation{State: p.view.state, Contact: p.view.answeredAt.Sub(p.view.contactSince)}
+	seen := Observation{State: p.view.state, Contact: p.view.contact()}
 	for _, m := range p.pools {
 		seen.Pools = append(seen.Pools, p.observe(m, now))
 	}
@@ -186,7 +189,7 @@ func (p *Provisioner) waitForJenkins(ctx context.Context, now time.Time) {
 }
 
 func (p *Provisioner) carryOut(ctx context.Context, m *member, decision Decision, now time.Time) {
-	for range decision.Create {
+	for range min(decision.Create, maxLaunches-len(m.launches)) {
 		p.launch(ctx, m, now)
 	}
 	for _, action := range decision.Actions {
@@ -218,16 +221,20 @@ func (p *Provisioner) report(m *member, status Status) {
 
 // retireLeftOvers removes the nodes of pools that were deleted by force, or that came back with a backup.
 func (p *Provisioner) retireLeftOvers(ctx context.Context, now time.Time) {
-	if p.OwnsPrefix == "" {
-		return
-	}
 	for id, nodes := range p.view.byPool {
-		if !strings.HasPrefix(id, p.OwnsPrefix) || slices.ContainsFunc(p.pools, func(m *member) bool { return m.pool.ID == id }) {
+		if slices.ContainsFunc(p.pools, func(m *member) bool { return m.pool.ID == id }) {
+			continue
+		}
+		if p.OwnsPrefix == "" || !strings.HasPrefix(id, p.OwnsPrefix) {
+			if !p.strangers[id] {
+				p.Log.Info("an agent of another pool is left alone; if nothing serves that pool any more, run majordomo agents remove with its file", "agent", nodes[0].Name)
+			}
+			p.strangers[id] = true
 			continue
 		}
 		gone := newMember()
 		gone.pool = &Pool{ID: id, Name: id, Draining: true}
-		c := clock{contact: p.view.answeredAt.Sub(p.view.contactSince), boot: p.view.state.ReadyFor.Duration()}
+		c := clock{contact: p.view.contact(), boot: p.view.state.ReadyFor.Duration()}
 		for _, node := range nodes {
 			if action := judge(gone.pool, node, Workload{}, c); action.Verb != Keep {
 				p.act(ctx, gone, action, now)

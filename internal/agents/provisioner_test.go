@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -45,6 +46,25 @@ func TestBuildsFallBackToTheNextPool(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestLargeBurstHidesNoDeath(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.service.PageSize = 1000
+		w.provision("a: max: 1000")
+		b := w.running("", time.Hour)
+		w.set(func() { w.starting = func(ctx context.Context) *cpln.Exit { <-ctx.Done(); return &cpln.Exit{} } })
+		w.jenkins.change(func() {
+			for range 800 {
+				w.jenkins.queue = append(w.jenkins.queue, &build{})
+			}
+		})
+		w.pass(90 * time.Second)
+		w.wantAgents(801)
+		w.service.Kill(w.workload(b), cpln.Exit{Code: 1})
+		w.pass(10 * time.Second)
+		w.wantResult(b, "ABORTED")
+	})
 }
 
 func TestCooldownStartsAgentsOneAtATime(t *testing.T) {

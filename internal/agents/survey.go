@@ -2,6 +2,7 @@ package agents
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -11,6 +12,8 @@ const (
 	inspectSuspect = 3 * time.Second
 	inspectBusy    = 15 * time.Second
 	inspectIdle    = time.Minute
+	// Each inspection is a request, and a long survey would hold up the news of a death.
+	maxInspections = 100
 	surveyGap      = 500 * time.Millisecond
 )
 
@@ -46,7 +49,8 @@ func (s *surveyor) health(nodes []*Node) map[string]Workload {
 	return health
 }
 
-func (s *surveyor) inspectionDue(node *Node, now time.Time) bool {
+// A watcher's verdicts hold until it tells of a change; others' grow old.
+func (s *surveyor) inspectionDue(node *Node, watched bool, now time.Time) bool {
 	last, inspected := s.inspections[node.Name]
 	_, listed := s.workloads[node.Name]
 	interval := inspectIdle
@@ -55,6 +59,8 @@ func (s *surveyor) inspectionDue(node *Node, now time.Time) bool {
 		return false
 	case !inspected || last.connectedAt != node.ConnectedAt:
 		return true
+	case watched:
+		return false
 	case !node.Online || !listed || node.Unanswered.Duration() > pingLimit:
 		interval = inspectSuspect
 	case !node.Idle:
@@ -63,28 +69,46 @@ func (s *surveyor) inspectionDue(node *Node, now time.Time) bool {
 	return now.Sub(last.at) >= interval
 }
 
-func (p *Provisioner) survey(ctx context.Context, m *member, now time.Time) {
-	backend, epoch := m.pool.Backend, m.epoch
-	if backend == nil || m.surveying || m.surveys.waiting(now) || now.Sub(m.surveyedAt) < surveyGap {
-		return
-	}
-	// A watcher inspects by listing, so asking about every agent costs it nothing more.
-	_, watcher := backend.(Watcher)
-	var inspect []string
-	due := m.changed || m.workloads == nil || now.Sub(m.surveyedAt) >= listInterval || m.pool.Draining && !m.released && now.Sub(m.surveyedAt) >= inspectSuspect
-	connectedAt := map[string]int64{}
+// toInspect chooses the agents for the next survey, and says whether any of them needs it.
+func (p *Provisioner) toInspect(m *member, now time.Time) (nodes []*Node, due bool) {
+	_, watched := m.pool.Backend.(Watcher)
 	for _, node := range p.view.byPool[m.pool.ID] {
 		if m.launches[node.Name] != nil || p.leaving[node.Name] {
 			continue
 		}
-		wanted := p.view.current && m.inspectionDue(node, now)
-		due = due || wanted
-		if wanted || watcher {
-			inspect, connectedAt[node.Name] = append(inspect, node.Name), node.ConnectedAt
+		wanted := p.view.current && m.inspectionDue(node, watched, now)
+		// A watcher inspects by listing, so asking about every agent costs it nothing more.
+		if due = due || wanted; wanted || watched {
+			nodes = append(nodes, node)
 		}
 	}
-	if !due {
+	if watched || len(nodes) <= maxInspections {
+		return nodes, due
+	}
+	// Builds that may have lost their agent come first, then whatever has waited longest.
+	urgency := func(node *Node) time.Time {
+		if last := m.inspections[node.Name]; node.Idle || node.Online && node.Unanswered.Duration() <= pingLimit && last.connectedAt == node.ConnectedAt {
+			return last.at
+		}
+		return time.Time{}.Add(-time.Hour)
+	}
+	slices.SortFunc(nodes, func(a, b *Node) int { return urgency(a).Compare(urgency(b)) })
+	return nodes[:maxInspections], due
+}
+
+func (p *Provisioner) survey(ctx context.Context, m *member, now time.Time) {
+	backend, epoch, since := m.pool.Backend, m.epoch, now.Sub(m.surveyedAt)
+	if backend == nil || m.surveying || m.surveys.waiting(now) || since < surveyGap {
 		return
+	}
+	nodes, due := p.toInspect(m, now)
+	emptying := m.pool.Draining && !m.released && len(p.view.byPool[m.pool.ID]) == 0 && since >= inspectSuspect
+	if !due && !m.changed && !emptying && m.workloads != nil && since < listInterval {
+		return
+	}
+	inspect, connectedAt := make([]string, len(nodes)), make(map[string]int64, len(nodes))
+	for i, node := range nodes {
+		inspect[i], connectedAt[node.Name] = node.Name, node.ConnectedAt
 	}
 	m.surveying, m.changed = true, false
 	p.spawn(ctx, func(ctx context.Context) func() {

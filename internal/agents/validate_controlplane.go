@@ -36,7 +36,7 @@ func WorkloadSize(spec *v1alpha2.ControlPlaneAgents) (millicores, mebibytes int6
 	return cpu.MilliValue(), ceilDiv(memory.Value(), 1<<20)
 }
 
-func ceilDiv[T int | int64](a, b T) T { return (a + b - 1) / b }
+func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
 func (f *findings) controlPlane(at *field.Path, spec *v1alpha2.ControlPlaneAgents, standalone bool) {
 	f.controlPlaneName(at.Child("org"), spec.Org)
@@ -74,21 +74,24 @@ func (f *findings) controlPlaneName(at *field.Path, name string) {
 }
 
 func (f *findings) workloadSize(at *field.Path, spec *v1alpha2.ControlPlaneAgents) {
-	millicores, mebibytes := WorkloadSize(spec)
+	// Exact arithmetic on a quantity such as 1e999999999 would not end.
+	before := len(f.list)
+	if cpu := spec.CPU; cpu != nil && cpu.AsApproximateFloat64() > maxCores {
+		f.invalid(at.Child("cpu"), cpu.String(), "a number without a unit counts whole cores; for millicores write %.6gm", cpu.AsApproximateFloat64())
+	} else if cpu != nil && cpu.AsApproximateFloat64()*1000 < minMillicores {
+		f.invalid(at.Child("cpu"), cpu.String(), "use at least %dm; 200m is the default", minMillicores)
+	}
+	if memory := spec.Memory; memory != nil && (memory.AsApproximateFloat64() < minMebibytes<<20 || memory.AsApproximateFloat64() > 1<<40) {
+		f.invalid(at.Child("memory"), memory.String(), "use at least %dMi and at most 1Ti, with the unit; 512Mi is the default", minMebibytes)
+	}
+	if len(f.list) > before {
+		return
+	}
 	ratio := int64(8)
 	if spec.Tags[relaxedRatio] == "true" {
 		ratio = 32
 	}
-	before := len(f.list)
-	if spec.CPU != nil && spec.CPU.CmpInt64(maxCores) > 0 {
-		f.invalid(at.Child("cpu"), spec.CPU.String(), "a number without a unit counts whole cores; for millicores write %sm", spec.CPU.AsDec())
-	} else if millicores < minMillicores {
-		f.invalid(at.Child("cpu"), spec.CPU.String(), "use at least %dm; 200m is the default", minMillicores)
-	}
-	if spec.Memory != nil && spec.Memory.CmpInt64(minMebibytes<<20) < 0 {
-		f.invalid(at.Child("memory"), spec.Memory.String(), "use at least %dMi, with the unit; 512Mi is the default", minMebibytes)
-	}
-	if len(f.list) == before && mebibytes > ratio*millicores {
+	if millicores, mebibytes := WorkloadSize(spec); mebibytes > ratio*millicores {
 		f.invalid(at.Child("memory"), resource.NewQuantity(mebibytes<<20, resource.BinarySI).String(),
 			"Control Plane allows %dMi for each 1m of CPU; raise cpu to %dm, or lower memory to %dMi", ratio, ceilDiv(mebibytes, ratio), ratio*millicores)
 	}

@@ -26,6 +26,7 @@ func TestValidate(t *testing.T) {
 		{spec: workloads("cpu: 0.5, memory: 1G")},
 		{spec: workloads("cpu: 50m, memory: 1Gi, tags: {cpln/relaxMemoryToCpuRatio: 'true'}")},
 		{workloads("cpu: 49m"), "controlPlane.cpu", "at least 50m"},
+		{workloads("memory: '1e999999999'"), "controlPlane.memory", "at most 1Ti"},
 		{workloads("cpu: 200"), "controlPlane.cpu", "write 200m"},
 		{workloads("memory: 127Mi"), "controlPlane.memory", "at least 128Mi"},
 		{workloads("memory: 512"), "controlPlane.memory", "with the unit"},

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"majordomo/internal/agents"
 	"majordomo/internal/agents/jenkins"
 	"majordomo/test/cpln"
 	"majordomo/test/jenkinsapi"
@@ -49,7 +50,14 @@ func TestAgentsOfAnUnmanagedJenkins(t *testing.T) {
 		w.awaitGone(agent)
 		w.ends("next", "ABORTED")
 	})
-	w.run("a build that is silent for five minutes is left alone", silentBuildIsLeftAlone)
+	w.run("slow", func(w world) {
+		if machine.Setting("MAJORDOMO_SLOW") == "" {
+			w.Skip("set MAJORDOMO_SLOW=1 for seven more minutes; internal/agents tests these rules on a virtual clock")
+		}
+		w.run("a build ends whose agent died while Jenkins was down", agentDiesDuringRestart)
+		w.run("a frozen agent's pings go unanswered", frozenAgentIsNoticed)
+		w.run("a build that is silent for five minutes is left alone", silentBuildIsLeftAlone)
+	})
 	stop()
 	w.run("remove leaves nothing of ours", func(w world) { removeLeavesNothing(w, file) })
 }
@@ -163,10 +171,36 @@ func pipelineResumes(w world, agent string) {
 	})
 }
 
-func silentBuildIsLeftAlone(w world) {
-	if machine.Setting("MAJORDOMO_SLOW") == "" {
-		w.Skip("set MAJORDOMO_SLOW=1 to wait for it; the simulation covers the rule")
+func agentDiesDuringRestart(w world) {
+	w.pipeline("bereft", fmt.Sprintf(`node('linux') { sh '%s' }`, w.held("bereft")))
+	agent := w.agent("bereft", "linux")
+	w.jenkins.Stop()
+	w.service.Remove(workloads + "/" + agent)
+	w.must(w.jenkins.Start(w.patient()))
+	upAt := time.Now()
+	w.ends("bereft", "ABORTED")
+	w.Logf("the build ended %s after Jenkins was up", time.Since(upAt).Round(100*time.Millisecond))
+}
+
+func frozenAgentIsNoticed(w world) {
+	// A freestyle step's parent is its agent.
+	w.freestyle("frozen", "linux", announce+"; sleep 2; kill -STOP $PPID; sleep 600")
+	agent := w.agent("frozen", "linux")
+	remote := jenkins.Client{Caller: &jenkins.Remote{URL: w.jenkins.URL, User: w.jenkins.User, Token: w.jenkins.Secret}}
+	w.eventually("a ping is overdue", func() bool {
+		state, err := remote.State(w.Context(), agents.Query{Pools: []agents.Selector{}})
+		w.must(err)
+		return slices.ContainsFunc(state.Nodes, func(n agents.Node) bool { return n.Name == agent && n.Online && n.Unanswered > 5000 && n.Silent > 5000 })
+	})
+	w.verb("kill", agent)
+	build, err := w.jenkins.Wait(w.patient(), "frozen", 1)
+	if err != nil || build.Result == "SUCCESS" {
+		w.Errorf("the build ended as %s: %v", build.Result, err)
 	}
+	w.awaitGone(agent)
+}
+
+func silentBuildIsLeftAlone(w world) {
 	w.freestyle("quiet", "linux", w.held("quiet"))
 	w.pipeline("quiet-block", fmt.Sprintf(`node('small') { sh '%s' }`, w.held("quiet")))
 	w.agent("quiet", "linux")

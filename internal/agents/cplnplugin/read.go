@@ -11,9 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"majordomo/internal/manifest"
 )
 
 const (
@@ -48,9 +49,9 @@ func Read(name string, r io.Reader) ([]Cloud, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("<")) {
 		read = readXML
 	}
-	found, err := read(content)
+	found, err := read(name, content)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
 	if len(found) == 0 {
 		return nil, fmt.Errorf("%s has no cloud of the Control Plane plugin; pass the config.xml at the top of Jenkins' home, or its Configuration as Code", name)
@@ -67,7 +68,7 @@ func Read(name string, r io.Reader) ([]Cloud, error) {
 // Jenkins declares XML 1.1, which encoding/xml refuses, and may escape control characters as only 1.1 allows.
 var xml11 = regexp.MustCompile(`<\?xml[^>]*\?>|&#x1?[0-9a-fA-F];`)
 
-func readXML(content []byte) ([]settings, error) {
+func readXML(name string, content []byte) ([]settings, error) {
 	var found []settings
 	decoder := xml.NewDecoder(bytes.NewReader(xml11.ReplaceAll(content, []byte(" "))))
 	for {
@@ -75,7 +76,7 @@ func readXML(content []byte) ([]settings, error) {
 		if errors.Is(err, io.EOF) {
 			return found, nil
 		} else if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		if start, ok := token.(xml.StartElement); ok && start.Name.Local == cloudClass {
 			var cloud struct {
@@ -85,7 +86,7 @@ func readXML(content []byte) ([]settings, error) {
 				} `xml:",any"`
 			}
 			if err := decoder.DecodeElement(&cloud, &start); err != nil {
-				return nil, err
+				return nil, fmt.Errorf("%s: %w", name, err)
 			}
 			saved := settings{}
 			for _, field := range cloud.Fields {
@@ -97,29 +98,41 @@ func readXML(content []byte) ([]settings, error) {
 }
 
 // readYAML knows the plugin's clouds by a field, since the plugin declares no symbol.
-func readYAML(content []byte) ([]settings, error) {
-	var casc struct {
-		Jenkins struct{ Clouds []map[string]map[string]any }
-	}
-	if err := yaml.Unmarshal(content, &casc); err != nil {
+func readYAML(name string, content []byte) ([]settings, error) {
+	documents, err := manifest.Read(name, bytes.NewReader(content))
+	if err != nil {
 		return nil, err
 	}
 	var found []settings
-	for _, entry := range casc.Jenkins.Clouds {
-		for _, fields := range entry {
-			if fields["gvc"] == nil {
-				continue
+	for _, document := range documents {
+		var casc map[string]any
+		if err := document.Decode(&casc).Err(); err != nil {
+			return nil, err
+		}
+		jenkins, _ := casc["jenkins"].(map[string]any)
+		clouds, _ := jenkins["clouds"].([]any)
+		for _, cloud := range clouds {
+			if saved := settingsOf(cloud); saved["gvc"] != "" {
+				found = append(found, saved)
 			}
-			saved := settings{}
-			for name, value := range fields {
-				if value != nil {
-					saved[name] = fmt.Sprint(value)
-				}
-			}
-			found = append(found, saved)
 		}
 	}
 	return found, nil
+}
+
+// settingsOf reads {SYMBOL: {FIELD: VALUE}}.
+func settingsOf(cloud any) settings {
+	saved := settings{}
+	bySymbol, _ := cloud.(map[string]any)
+	for _, body := range bySymbol {
+		fields, _ := body.(map[string]any)
+		for name, value := range fields {
+			if value != nil {
+				saved[name] = fmt.Sprint(value)
+			}
+		}
+	}
+	return saved
 }
 
 func (s settings) cloud() (Cloud, error) {

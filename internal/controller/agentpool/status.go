@@ -44,7 +44,9 @@ func (r *reconciler) writeStatus(ctx context.Context, pool *v1alpha2.AgentPool, 
 	if err := r.client.Status().Patch(ctx, pool, client.RawPatch(types.MergePatchType, patch)); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if reported.Problem != nil && (before == nil || before.Message != ready.Message) {
+	// A pool that is applied with its Jenkins has to wait for it, which is worth no warning.
+	expected := before == nil && ready.Reason == agents.ReasonJenkinsUnreachable
+	if reported.Problem != nil && !expected && (before == nil || before.Message != ready.Message) {
 		r.events.Eventf(pool, nil, corev1.EventTypeWarning, ready.Reason, "Provision", "%s", ready.Message)
 	}
 	return nil
