@@ -70,6 +70,9 @@ func up(ctx context.Context, kubeContext, registry string) error {
 	if err := runBuild(ctx, jenkins); err != nil {
 		return fmt.Errorf("%w\nLook further with: %s get pods", err, d.kubectlLine())
 	}
+	if err := d.runMemcached(ctx); err != nil {
+		return fmt.Errorf("%w\nLook further with: %s get memcacheds,pods", err, d.kubectlLine())
+	}
 	d.printSummary(jenkins, password)
 	return nil
 }

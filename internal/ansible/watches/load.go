@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -22,6 +24,9 @@ func Load(path, project string) (watches []Watch, warnings manifest.Problems, er
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; run in the project's folder, or name the file with --watches-file", err)
+	}
+	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w; save the file as UTF-8", path, err)
 	}
 	entries, err := manifest.Entries(path, bytes.NewReader(expand(text)))
 	if err != nil {
