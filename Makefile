@@ -32,6 +32,13 @@ tools: ## Install what the tests need; a tier that lacks a tool is skipped
 test: tools ## Run every tier that this machine allows (PACKAGES=./internal/plugins/... for some)
 	@test/run.sh $(PACKAGES)
 
+SOAK ?= 30m
+SEED ?= 1
+
+.PHONY: soak
+soak: tools ## Build on a real Jenkins while faults strike at random (SOAK=30m, SEED=1)
+	go test ./test/soak -v -count=1 -timeout=0 -real -soak=$(SOAK) -seed=$(SEED)
+
 .PHONY: generate
 generate: ## Regenerate deep copies, CRDs, the reference, and what go:generate names
 	@mkdir -p docs

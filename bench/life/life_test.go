@@ -1,0 +1,154 @@
+// Package life times the life of one real Jenkins on the local cluster, beside Jenkins by itself and
+// beside the Jenkins Operator:
+//
+//	go test ./bench/life -run '^$' -bench . -benchtime 1x -timeout 1h -v
+package life
+
+import (
+	"archive/tar"
+	"bytes"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"majordomo/internal/podaccess"
+	"majordomo/test/harness"
+)
+
+var (
+	rounds = flag.Int("rounds", 3, "how often to time each start of ours, and of Jenkins by itself")
+	builds = flag.Int("builds", 5000, "the size of the history to restore")
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+// table collects the seconds of each measure, in the order in which they first come.
+type table struct {
+	names   []string
+	seconds map[string][]float64
+}
+
+func (t *table) add(name string, took time.Duration) {
+	if t.seconds[name] == nil {
+		t.names = append(t.names, name)
+	}
+	t.seconds[name] = append(t.seconds[name], took.Seconds())
+	fmt.Printf("%s: %.2f s\n", name, took.Seconds())
+}
+
+func (t *table) time(name string, work func()) {
+	began := time.Now()
+	work()
+	t.add(name, time.Since(began))
+}
+
+func (t *table) print() {
+	fmt.Println("\n| Measure | Median s | Least | Most | Runs |\n|---|---|---|---|---|")
+	for _, name := range t.names {
+		sorted := slices.Sorted(slices.Values(t.seconds[name]))
+		fmt.Printf("| %s | %.2f | %.2f | %.2f | %d |\n", name, sorted[len(sorted)/2], sorted[0], sorted[len(sorted)-1], len(sorted))
+	}
+}
+
+func BenchmarkLife(b *testing.B) {
+	harness.NeedJenkins(b)
+	harness.NeedManager(b)
+	results := &table{seconds: map[string][]float64{}}
+	defer results.print()
+	var lock string
+	b.Run("Majordomo", func(b *testing.B) { lock = ours(b, results) })
+	b.Run("JenkinsOperator", func(b *testing.B) { upstream(b, results, lock) })
+}
+
+// Both operators get the same files. The script makes the job, which upstream's backup leaves out.
+const (
+	files = `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: files}
+data:
+  a.yaml: 'jenkins: {systemMessage: "%s ${VALUE}"}'
+  a.groovy: |
+    def jenkins = jenkins.model.Jenkins.get()
+    if (!jenkins.getItem('app')) jenkins.createProjectFromXML('app', new ByteArrayInputStream('<project/>'.bytes))`
+	secret     = `{apiVersion: v1, kind: Secret, metadata: {name: values}, stringData: {VALUE: %s}}`
+	usingFiles = `configurationAsCode: {configurations: [{name: files}], secret: {name: values}}, groovyScripts: {configurations: [{name: files}], secret: {name: ""}}`
+)
+
+// timeEdits times from the API server's answer to Jenkins' showing the value.
+func timeEdits(b *testing.B, ns *harness.Namespace, results *table, who string, times int) {
+	jenkins := ns.Jenkins("a")
+	until := func(name, text string) {
+		results.time(name+" edit to live, "+who, func() {
+			poll(b, 20*time.Millisecond, func() bool {
+				page, _ := jenkins.Get(b.Context(), "/api/json?tree=description")
+				return strings.Contains(page, text)
+			})
+		})
+	}
+	jenkins.WaitPath("/api/json?tree=description")
+	for i := range times {
+		ns.Apply(fmt.Sprintf(files, fmt.Sprint("file", i)))
+		until("ConfigMap", fmt.Sprint("file", i))
+		ns.Apply(fmt.Sprintf(secret, fmt.Sprint("secret", i)))
+		until("Secret", fmt.Sprint("secret", i))
+	}
+}
+
+func poll(b *testing.B, interval time.Duration, done func() bool) {
+	b.Helper()
+	for deadline := time.Now().Add(harness.Patience); !done(); time.Sleep(interval) {
+		if time.Now().After(deadline) {
+			b.Fatal("it did not happen in time")
+		}
+	}
+}
+
+// addHistory writes finished builds into the job, each with a record and a log of 20 KB.
+func addHistory(b *testing.B, ns *harness.Namespace) {
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	write := func(name, text string) {
+		_ = writer.WriteHeader(&tar.Header{Name: "jobs/app/" + name, Mode: 0o644, Size: int64(len(text)), ModTime: time.Now()})
+		_, _ = writer.Write([]byte(text))
+	}
+	for number := 1; number <= *builds; number++ {
+		var log strings.Builder
+		for line := range 500 {
+			fmt.Fprintf(&log, "[%d] step %d gave %x\n", number, line, uint64(number*7919+line)*0x9e3779b97f4a7c15)
+		}
+		write(fmt.Sprintf("builds/%d/log", number), log.String())
+		write(fmt.Sprintf("builds/%d/build.xml", number), "<build><actions/><timestamp>1</timestamp><result>SUCCESS</result></build>")
+	}
+	write("nextBuildNumber", fmt.Sprintln(*builds+1))
+	if err := writer.Close(); err != nil {
+		b.Fatal(err)
+	}
+	var complaints bytes.Buffer
+	if err := (podaccess.Pod{Config: ns.Config, Namespace: ns.Name, Name: "jenkins-a"}).Exec(b.Context(), "jenkins-master",
+		[]string{"tar", "-x", "-C", "/var/lib/jenkins"}, &archive, nil, &complaints); err != nil {
+		b.Fatal(err, complaints.String())
+	}
+}
+
+// timeReturn times from deleting the pod to the Service's serving the last build.
+func timeReturn(b *testing.B, ns *harness.Namespace, results *table, who string) {
+	results.time(fmt.Sprintf("Pod deleted to serving %d builds, %s", *builds, who), func() {
+		ns.Kubectl("delete", "pod", "jenkins-a")
+		ns.Kubectl("wait", "--for=create", "pod/jenkins-a", "--timeout=5m")
+		ns.Kubectl("wait", "--for=condition=Ready", "pod/jenkins-a", "--timeout=5m")
+		// With the password, since the Jenkins Operator's token changes with the pod.
+		jenkins := ns.Jenkins("a").As("jenkins-operator", ns.Secret("jenkins-operator-credentials-a", "password"))
+		poll(b, 500*time.Millisecond, func() bool {
+			_, err := jenkins.Get(b.Context(), fmt.Sprintf("/job/app/%d/api/json?tree=number", *builds))
+			return err == nil
+		})
+	})
+}
+
+func remove(ns *harness.Namespace) {
+	ns.Kubectl("delete", "jenkins", "a", "--cascade=foreground")
+}
