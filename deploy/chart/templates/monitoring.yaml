@@ -5,7 +5,7 @@
 {{- mergeOverwrite $metadata (dict "metadata" (dict "labels" ((last .).labels | default dict))) | toYaml }}
 {{- end }}
 
-{{- if .Values.monitoring.podMonitor.enabled }}
+{{- if ((.Values.monitoring).podMonitor).enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
@@ -20,7 +20,7 @@ spec:
       honorLabels: true
 {{- end }}
 
-{{- if .Values.monitoring.rules.enabled }}
+{{- if ((.Values.monitoring).rules).enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -29,7 +29,7 @@ spec:
   {{- .Files.Get "monitoring/rules.yaml" | fromYaml | toYaml | nindent 2 }}
 {{- end }}
 
-{{- if .Values.monitoring.dashboard.enabled }}
+{{- if ((.Values.monitoring).dashboard).enabled }}
 ---
 apiVersion: v1
 kind: ConfigMap
