@@ -62,7 +62,7 @@ func (b *bench) startTrial(ctx context.Context, w workload, upstream bool) (*tri
 	options := rig.Options{
 		Ansible: rig.Installed("current"), Project: w.project, Kubeconfig: b.kubeconfig,
 		Arguments: []string{fmt.Sprint("--max-concurrent-reconciles=", *concurrency), "--watches-file=" + w.watches},
-		Env:       []string{"WATCH_NAMESPACE=" + t.namespace, "ANSIBLE_ROLES_PATH=" + filepath.Join(w.project, "roles"), "POD_NAMESPACE=" + t.namespace, "POD_NAME=absent", "ALLOW_ALL_ACCESSIBLE_NAMESPACES=true"},
+		Env:       append(rig.PublicEnvironment(w.project), "WATCH_NAMESPACE="+t.namespace),
 	}
 	if *peers != "" {
 		options.Ansible = rig.Peers(*peers).Ansible()

@@ -56,7 +56,7 @@ func live(t *testing.T, peers rig.Peers, public rig.Public, upstream bool) map[s
 	s.check(err)
 	options := rig.Options{
 		Ansible: peers.Ansible(), Project: folder, Kubeconfig: server.Kubeconfig(t), Arguments: []string{"--watches-file=" + public.Watches},
-		Env: []string{"ANSIBLE_ROLES_PATH=" + filepath.Join(folder, "roles"), "POD_NAMESPACE=default", "POD_NAME=absent", "ALLOW_ALL_ACCESSIBLE_NAMESPACES=true"},
+		Env: rig.PublicEnvironment(folder),
 	}
 	if !upstream {
 		options.Arguments = append(options.Arguments, "--user-metrics-port=5050")
