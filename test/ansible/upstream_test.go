@@ -100,7 +100,7 @@ func (s space) adapt(folder, watches string) string {
 }
 
 // chosenAtRandom matches what the API server or a role picks anew each time: IDs, times, addresses and Kiali's key.
-var chosenAtRandom = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.+]+Z?|10\.0\.0\.\d+|"key":"[\w+/]{43}="|"duration":"[^"]*"`)
+var chosenAtRandom = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.+]+Z?|10\.0\.0\.\d+|"key":"[\w+/]{43}="|\w{3} \w{3} +\d+ [\d:]{8} \w+ \d{4}|"duration":"[^"]*"`)
 
 func (s space) snapshot(server controlplane.Plane, except snapshot) snapshot {
 	groups, err := discovery.NewDiscoveryClientForConfigOrDie(server.Config).ServerPreferredResources()

@@ -30,7 +30,8 @@ func withWatch(path string, kind Kind, entry string) (string, error) {
 	}
 	for _, watch := range before {
 		var watched map[string]any
-		if watch.Decode(&watched); watched["group"] == kind.Group && watched["version"] == kind.Version && watch.Kind == kind.Kind {
+		_ = watch.Decode(&watched) // the operator reports what else is wrong with an entry
+		if watched["group"] == kind.Group && watched["version"] == kind.Version && watch.Kind == kind.Kind {
 			return "", fmt.Errorf("%s:%d already watches %s; choose another kind", path, watch.Line, kind.Kind)
 		}
 	}

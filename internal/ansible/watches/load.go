@@ -78,7 +78,7 @@ func decode(entry *manifest.Document) (Watch, manifest.Problems) {
 	}
 	// Decode reads a misspelt key as the one it resembles. Existing files rely on its being ignored.
 	var raw map[string]json.RawMessage
-	entry.Decode(&raw)
+	_ = entry.Decode(&raw)
 	data, _ := json.Marshal(raw)
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 )
 
@@ -68,7 +69,7 @@ func (s *stream) next() (Event, error) {
 	for {
 		chunk, err := s.reader.ReadSlice(s.mark[0])
 		if err != nil {
-			if keep(chunk); err == bufio.ErrBufferFull {
+			if keep(chunk); errors.Is(err, bufio.ErrBufferFull) {
 				continue
 			}
 			return Event{Text: string(text)}, err
