@@ -1,16 +1,5 @@
 # A Jenkins with one Pipeline, which runs on a pod of its own. `make demo` applies this file.
 # Edit the ConfigMap and apply it again: the change is live within a second.
-apiVersion: jenkins.io/v1alpha2
-kind: Jenkins
-metadata:
-  name: example
-spec:
-  master:
-    image: jenkins/jenkins:lts
-  configurationAsCode:
-    configurations:
-      - name: example
----
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -37,3 +26,14 @@ data:
               }
             }
           }
+---
+apiVersion: jenkins.io/v1alpha2
+kind: Jenkins
+metadata:
+  name: example
+spec:
+  master:
+    image: jenkins/jenkins:lts
+  configurationAsCode:
+    configurations:
+      - name: example

@@ -27,6 +27,8 @@ const (
 	exampleFile = "examples/jenkins/jenkins.yaml"
 	exampleName = "example"
 	exampleJob  = "hello"
+	// stallGrace outlasts a stall that the manager reports before it has seen the whole example.
+	stallGrace = 30 * time.Second
 	// ownerLabel marks the namespace as the demo's to delete.
 	ownerLabel = "jenkins.io/demo"
 )
@@ -141,6 +143,7 @@ func (d demo) applyExample(ctx context.Context) error {
 	if err := d.kubectl(ctx, strings.ReplaceAll(string(example), images.Jenkins, d.jenkinsImage), "apply", "-f", "-"); err != nil {
 		return err
 	}
+	lastUnstalled := time.Now()
 	err = follow(ctx, func() ([]string, bool, error) {
 		var jenkins v1alpha2.Jenkins
 		if err := d.api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: exampleName}, &jenkins); err != nil {
@@ -150,7 +153,9 @@ func (d demo) applyExample(ctx context.Context) error {
 		if ready == nil || jenkins.Status.ObservedGeneration != jenkins.Generation {
 			return nil, false, nil
 		}
-		if meta.IsStatusConditionTrue(jenkins.Status.Conditions, v1alpha2.ConditionStalled) {
+		if !meta.IsStatusConditionTrue(jenkins.Status.Conditions, v1alpha2.ConditionStalled) {
+			lastUnstalled = time.Now()
+		} else if time.Since(lastUnstalled) > stallGrace {
 			return nil, false, fmt.Errorf("%s: %s", ready.Reason, ready.Message)
 		}
 		return []string{ready.Reason + ": " + ready.Message}, ready.Status == metav1.ConditionTrue, nil

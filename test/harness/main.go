@@ -34,8 +34,8 @@ import (
 	"majordomo/test/machine"
 )
 
-// unavailable is why tests that need the cluster are skipped.
-var unavailable = errors.New("the package's TestMain does not call harness.Main")
+// errUnavailable is why tests that need the cluster are skipped.
+var errUnavailable = errors.New("the package's TestMain does not call harness.Main")
 
 // Main is the whole of a package's TestMain.
 func Main(m *testing.M) {
@@ -43,14 +43,14 @@ func Main(m *testing.M) {
 	log.SetLogger(logr.Discard())
 	switch {
 	case os.Getenv("MAJORDOMO_INSIDE") != "":
-		unavailable = nil
+		errUnavailable = nil
 		if err := images.KeepSigningRoot(); err != nil {
 			os.Exit(exitStatus(err))
 		}
 	case testing.Short() || flag.Lookup("test.list").Value.String() != "":
-		unavailable = errors.New("-short leaves out the local cluster")
+		errUnavailable = errors.New("-short leaves out the local cluster")
 	default:
-		if unavailable = cluster.Check(context.Background()); unavailable == nil {
+		if errUnavailable = cluster.Check(context.Background()); errUnavailable == nil {
 			os.Exit(exitStatus(runInside(context.Background())))
 		}
 	}
@@ -60,8 +60,8 @@ func Main(m *testing.M) {
 // Cluster returns the cluster that the test runs in, and skips the test if there is none.
 func Cluster(t testing.TB) cluster.Cluster {
 	t.Helper()
-	if unavailable != nil {
-		t.Skip(unavailable)
+	if errUnavailable != nil {
+		t.Skip(errUnavailable)
 	}
 	return cluster.Cluster(os.Getenv("MAJORDOMO_INSIDE"))
 }
