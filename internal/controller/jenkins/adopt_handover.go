@@ -110,7 +110,7 @@ const carrierContainer = "carrier"
 
 var (
 	// Status 1 means that a file changed while it was read.
-	pack = ownCommand("packing the jobs", instance.MasterContainer, "sh", "-c", `cd "$JENKINS_HOME" && { tar -czf - jobs "$@" || test $? = 1; }`, "pack")
+	pack = ownCommand("packing the jobs", instance.MasterContainer, "sh", "-c", `cd "$JENKINS_HOME" && mkdir -p jobs && { tar -czf - jobs "$@" || test $? = 1; }`, "pack")
 	// A lone cat would replace the shell and close its output, at which containerd ends the input too.
 	receive = ownCommand("writing the archive", carrierContainer, "sh", "-c", "cat >.handover && sync .handover")
 	commit  = ownCommand("checking the archive", carrierContainer, "sh", "-c", `tar -tzf .handover jobs >/dev/null && mv .handover "$1"`, "commit")

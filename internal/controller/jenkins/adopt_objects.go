@@ -45,8 +45,8 @@ func (p *pass) refuseSecondController(ctx context.Context) error {
 // clearLeftovers deletes what only the pod before needed. The Jenkins Operator's objects are not in the cache.
 func (p *pass) clearLeftovers(ctx context.Context) error {
 	failures := p.dismissCarrier(ctx)
-	if p.status.OperatorVersion == "" {
-		return failures
+	if p.status.OperatorVersion == "" && p.state.Good.ID == "" {
+		return failures // there was no pod before
 	}
 	for name, object := range map[string]client.Object{
 		"jenkins-operator-scripts-" + p.jenkins.Name:            &corev1.ConfigMap{},

@@ -22,6 +22,9 @@ func (p *pass) meetSidecar(ctx context.Context) error {
 	if p.pod == nil {
 		return nil
 	}
+	if problem := p.report.Problem; problem != nil && problem.Reason == bundle.AwaitingRestore && p.restored() {
+		p.report.Problem = nil // the supervisor withdraws it only once Jenkins has started
+	}
 	next := p.pod.DeepCopy()
 	if p.in != nil && p.in.PodHash == podHash(p.pod) {
 		noteSidecar(next, sidecarOf(&p.in.Spec))

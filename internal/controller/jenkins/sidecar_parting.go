@@ -20,7 +20,7 @@ func (p *pass) partingObstacle(ctx context.Context) error {
 		p.lookAgain(wait)
 		return l.partingFailure
 	}
-	if l.failure != nil && p.backsUpOnParting() && p.available() {
+	if _, direct := p.directHandover(); l.failure != nil && (direct || p.backsUpOnParting()) && p.available() {
 		return historyUnsafe(l.failure)
 	}
 	if p.handsOver() {
@@ -33,12 +33,17 @@ func historyUnsafe(cause error) *bundle.Problem {
 	return waiting("HistoryUnsafe", "the pod is kept, since its history cannot be saved. Fix this, or delete the pod to go on without what is new: %v", cause)
 }
 
+// hasServed reports whether the home can hold anything new. A pod that never started must not block its rollback.
+func (p *pass) hasServed() bool {
+	return p.restored() && (p.adopted() || p.report.Revision != "" || p.status.UserConfigurationCompletedTime != nil)
+}
+
 func (p *pass) savesOnParting() bool { return p.handsOver() || p.backsUpOnParting() }
 
 // backsUpOnParting reports whether the sidecar's own command has the last word.
 func (p *pass) backsUpOnParting() bool {
 	s := p.sidecar()
-	if s == nil || !p.restored() || p.handsOver() || p.wantedRecovery() != 0 || (p.adopted() && !isRunning(p.pod, s.Backup.Container)) {
+	if s == nil || !p.hasServed() || p.handsOver() || p.wantedRecovery() != 0 || (p.adopted() && !isRunning(p.pod, s.Backup.Container)) {
 		return false
 	}
 	// The spec's word counts even if it is meant for the next pod: it is the way past a broken backup.
@@ -121,7 +126,7 @@ func (p *pass) partInHaste(s *sidecar) {
 	if handsOver {
 		command = direct
 	}
-	if l.errand != nil || l.parted || l.hastened || p.status.BackupDoneBeforePodDeletion || !p.restored() || p.wantedRecovery() != 0 ||
+	if l.errand != nil || l.parted || l.hastened || p.status.BackupDoneBeforePodDeletion || !p.hasServed() || p.wantedRecovery() != 0 ||
 		(!s.Parting && !handsOver) || !isRunning(p.pod, command.Container) {
 		return
 	}

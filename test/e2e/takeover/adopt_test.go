@@ -83,7 +83,8 @@ func TestAdoptsWhatWasStored(t *testing.T) {
 	harness.NeedStandIn(t)
 	s.applyCRDs()
 	s.Apply(applied)
-	s.leave(strings.ReplaceAll(read("jenkins.yaml"), "jenkins-stand-in:1", "jenkins-stand-in:local"))
+	// A build from source records no version.
+	s.leave(strings.NewReplacer("jenkins-stand-in:1", "jenkins-stand-in:local", "  operatorVersion: v0.9.0-beta2\n", "").Replace(read("jenkins.yaml")))
 	pod, others, _ := strings.Cut(read("created.yaml"), "\n---\n")
 	s.leave(others)
 	s.leave(pod)

@@ -85,7 +85,8 @@ func TestSidecar(t *testing.T) {
 	s.applyCRDs()
 	s.installManager(harness.ManagerImage(t))
 	s.Apply(withSidecar("a", standIn))
-	s.Apply(strings.Replace(withSidecar("hung", standIn), "[/home/user/bin/backup.sh]", "[sleep, 1h]", 1))
+	s.Apply(strings.NewReplacer("[/home/user/bin/backup.sh]", "[sleep, 1h]", "[/home/user/bin/get-latest.sh]", "[echo, none]",
+		"  master:\n", "  master:\n    persistence: {}\n").Replace(withSidecar("hung", standIn)))
 
 	s.step("the first backup of an empty directory is number 1", func(s site) {
 		status := s.awaitBackupAfter(0)
@@ -97,6 +98,12 @@ func TestSidecar(t *testing.T) {
 			s.t.Errorf("the directory holds %q", files)
 		}
 	})
+	s.step("Jenkins does not start blank while get-latest fails", func(s site) {
+		s = s.named("hung")
+		s.WaitCondition(s.object(), "Ready", "False", "RestoreFailed", "spec.restore.getLatestAction must print")
+		s.WaitCondition(s.object(), "Available", "False")
+		s.patch(`{restore: {getLatestAction: {exec: {command: [echo, "-1"]}}}}`)
+	})
 	s.step("a hung command delays nothing, not even its own Jenkins", func(s site) {
 		hung := s.named("hung")
 		hung.awaitStatus("a backup to begin", func(status v1alpha2.JenkinsStatus) bool { return status.PendingBackup == 1 })
@@ -105,7 +112,17 @@ func TestSidecar(t *testing.T) {
 		if status := hung.resource().Status; status.LastBackup != 0 {
 			s.t.Errorf("the status is %+v", status)
 		}
-		s.Kubectl("delete", hung.object())
+	})
+	s.step("a persistent home that Jenkins has used is not restored over", func(s site) {
+		s = s.named("hung")
+		s.inSidecar("touch /jenkins-home/secret.key") // as a real Jenkins does
+		old := s.pod()
+		s.patch(`{backup: {action: {exec: {command: ["true"]}}}, restore: {action: {exec: {command: ["false"]}}, getLatestAction: {exec: {command: [echo, "5"]}}}}`)
+		s.Kubectl("delete", "pod", old.Name, "--wait=false")
+		if status := s.awaitRestored(old); status.LastBackup <= 5 {
+			s.t.Errorf("the status is %+v", status)
+		}
+		s.Kubectl("delete", s.object())
 	})
 	s.step("a backup precedes our restart", func(s site) {
 		s.recreateJob().Succeed("app")
