@@ -24,6 +24,9 @@ import (
 	"majordomo/test/machine"
 )
 
+// slowTests turns on the steps that cost a further start of Jenkins each.
+const slowTests = "TAKEOVER_SLOW_TESTS"
+
 // values suit both charts. The test image has no jenkins-plugin-cli, so a script stands in for it.
 const values = `
 jenkins:
@@ -177,6 +180,7 @@ func TestUpgrade(t *testing.T) {
 		s.awaitGone("configmap/jenkins-operator-scripts-jenkins")
 	})
 	s.step("a job that is generated after the sidecar's restore regains its history", func(s site) {
+		machine.Require(s.t, slowTests)
 		old := s.pod()
 		s.Kubectl("exec", old.Name, "--", "cp", "/var/jenkins/history/kept", fmt.Sprintf("/var/jenkins/history/%d.tar.zstd", archive))
 		upgrade(s, "--set=jenkins.service.port=80,jenkins.backup.method=sidecar", fmt.Sprint("--set=jenkins.backup.recoveryOnce=", archive))
@@ -187,6 +191,7 @@ func TestUpgrade(t *testing.T) {
 		s.WaitCondition(s.object(), "Seeded", "True")
 	})
 	s.step("a safe restart keeps the user's authorization, the hardening and what is new", func(s site) {
+		machine.Require(s.t, slowTests)
 		old, session := s.pod(), jenkins.Groovy("print(Jenkins.SESSION_HASH)")
 		s.check(jenkins.CreatePipeline(s.t.Context(), "newer", "echo 'built'"))
 		jenkins.Succeed("newer")
