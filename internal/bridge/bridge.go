@@ -55,7 +55,7 @@ func Install(home, runDir string) error {
 		text, readErr := sources.ReadFile("groovy/" + entry.Name())
 		err = errors.Join(err, readErr, os.WriteFile(target, text, 0o600))
 	}
-	return errors.Join(err, renameIfPresent(filepath.Join(home, "queue.xml"), filepath.Join(home, "queue.xml.held")))
+	return errors.Join(err, ReturnQueue(home), renameIfPresent(filepath.Join(home, "queue.xml"), filepath.Join(home, "queue.xml.held")))
 }
 
 // ReturnQueue puts back a queue that a failed start left aside.

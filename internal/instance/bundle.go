@@ -123,7 +123,11 @@ func (in *Instance) Protected() podguard.Protected {
 			protected.Secrets = append(protected.Secrets, reference.Name)
 		}
 	}
-	protected.Secrets = append(protected.Secrets, in.notificationSecrets()...)
+	own := corev1.PodSpec{Volumes: in.Spec.Master.Volumes}
+	for _, container := range in.containers() {
+		own.Containers = append(own.Containers, corev1.Container{Env: container.Env, EnvFrom: container.EnvFrom})
+	}
+	protected.Secrets = slices.Concat(protected.Secrets, podguard.Secrets(&own), in.notificationSecrets())
 	protected.Claims = slices.DeleteFunc([]string{in.homeClaim(), in.historyClaim()}, func(name string) bool { return name == "" })
 
 	// Whatever the backup sidecar mounts holds history.

@@ -14,6 +14,8 @@ const (
 	WatchLabel = "watch"
 	// KeyVersionAnnotation holds the version of the keys Secret that an object was derived from.
 	KeyVersionAnnotation = "jenkins.io/key-version"
+	// NoStoreAnnotation marks a pod whose history ends with it, unless it is carried to the next.
+	NoStoreAnnotation = "jenkins.io/no-store"
 	// PodHashAnnotation holds the Instance.PodHash that a pod was made from.
 	PodHashAnnotation = "jenkins.io/pod-hash"
 )

@@ -82,6 +82,9 @@ func (in *Instance) Pod(options PodOptions) *corev1.Pod {
 	jenkins := &pod.Spec.Containers[0]
 	hasHistory := in.historyClaim() != "" && !options.WithoutHistoryClaim
 	in.supervise(jenkins, hasHistory)
+	if !hasHistory && (in.Spec.History.S3 == nil || in.Spec.History.Disabled) && master.Persistence == nil && !in.UsesSidecarBackup() {
+		pod.Annotations[NoStoreAnnotation] = "true"
+	}
 	if hasHistory {
 		jenkins.VolumeMounts = append(jenkins.VolumeMounts, corev1.VolumeMount{Name: claimVolume(&pod.Spec, historyVolume, in.historyClaim()), MountPath: bundle.HistoryDir})
 	}

@@ -76,7 +76,38 @@ func (in *Instance) References() []Reference {
 	for i, volume := range spec.Master.Volumes {
 		add(volumeReference(volume.VolumeSource, masterPath.Child("volumes").Index(i)))
 	}
+	for path, container := range in.containers() {
+		for i, variable := range container.Env {
+			add(variableReference(variable.ValueFrom, path.Child("env").Index(i).Child("valueFrom")))
+		}
+		for i, source := range container.EnvFrom {
+			add(variablesReference(source, path.Child("envFrom").Index(i)))
+		}
+	}
 	return found
+}
+
+func needed(optional *bool) bool { return optional == nil || !*optional }
+
+func variableReference(source *corev1.EnvVarSource, path *field.Path) Reference {
+	switch {
+	case source == nil:
+	case source.SecretKeyRef != nil && needed(source.SecretKeyRef.Optional):
+		return Reference{Kind: SecretKind, Name: source.SecretKeyRef.Name, Path: path.Child("secretKeyRef", "name")}
+	case source.ConfigMapKeyRef != nil && needed(source.ConfigMapKeyRef.Optional):
+		return Reference{Kind: ConfigMapKind, Name: source.ConfigMapKeyRef.Name, Path: path.Child("configMapKeyRef", "name")}
+	}
+	return Reference{}
+}
+
+func variablesReference(source corev1.EnvFromSource, path *field.Path) Reference {
+	switch {
+	case source.SecretRef != nil && needed(source.SecretRef.Optional):
+		return Reference{Kind: SecretKind, Name: source.SecretRef.Name, Path: path.Child("secretRef", "name")}
+	case source.ConfigMapRef != nil && needed(source.ConfigMapRef.Optional):
+		return Reference{Kind: ConfigMapKind, Name: source.ConfigMapRef.Name, Path: path.Child("configMapRef", "name")}
+	}
+	return Reference{}
 }
 
 // providerLabels make the credentials provider plugin offer a Secret. The bridge makes a GitHub App's
@@ -89,7 +120,6 @@ func providerLabels(credentialType string) map[string]string {
 }
 
 func volumeReference(source corev1.VolumeSource, path *field.Path) Reference {
-	needed := func(optional *bool) bool { return optional == nil || !*optional }
 	switch {
 	case source.PersistentVolumeClaim != nil:
 		return Reference{Kind: ClaimKind, Name: source.PersistentVolumeClaim.ClaimName, Path: path.Child("persistentVolumeClaim", "claimName")}

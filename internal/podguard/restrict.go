@@ -20,6 +20,7 @@ func Restrict(spec *corev1.PodSpec, assignedUser bool) {
 	}
 	pod := cmp.Or(spec.SecurityContext, &corev1.PodSecurityContext{})
 	spec.SecurityContext = pod
+	defaultUser := pod.RunAsUser == nil && !assignedUser && !is(pod.RunAsNonRoot, true)
 	if !assignedUser {
 		pod.RunAsUser = cmp.Or(pod.RunAsUser, new(jenkinsUser))
 		pod.FSGroup = cmp.Or(pod.FSGroup, new(jenkinsUser))
@@ -29,15 +30,15 @@ func Restrict(spec *corev1.PodSpec, assignedUser bool) {
 
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
-			restrictContainer(&containers[i], pod)
+			restrictContainer(&containers[i], pod, defaultUser)
 		}
 	}
 }
 
-func restrictContainer(container *corev1.Container, pod *corev1.PodSecurityContext) {
+func restrictContainer(container *corev1.Container, pod *corev1.PodSecurityContext, defaultUser bool) {
 	own := cmp.Or(container.SecurityContext, &corev1.SecurityContext{})
 	container.SecurityContext = own
-	if is(own.Privileged, true) && own.RunAsUser == nil && is(pod.RunAsUser, jenkinsUser) {
+	if is(own.Privileged, true) && own.RunAsUser == nil && !is(own.RunAsNonRoot, true) && defaultUser {
 		own.RunAsUser = new(int64(0)) // privilege is of no use to the default user
 	}
 	if is(own.Privileged, true) || is(cmp.Or(own.RunAsUser, pod.RunAsUser), 0) {

@@ -70,7 +70,8 @@ func (s *supervisor) applyLive(ctx, epoch context.Context, running *jvm, config 
 		return nil
 	}
 	if !refused || failure.Dirty {
-		if running.undo == nil {
+		// With only a Secret changed there is no rollback, and so nothing to put back later.
+		if running.undo == nil && config.revision != s.current.Load().revision {
 			running.undo = before
 		}
 		running.applied, running.undoneFrom, running.stuck = nil, config.revision, patient.Err() != nil

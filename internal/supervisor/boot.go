@@ -16,6 +16,7 @@ import (
 
 // boot starts a JVM and configures it before it serves. A failure leaves the home as it was.
 func (s *supervisor) boot(ctx, epoch context.Context, config *configuration, steps *timer) error {
+	s.triedBoot = true
 	env, err := s.prepareHome(epoch, config)
 	if err != nil {
 		return errors.Join(err, bridge.ReturnQueue(s.env.home))
@@ -56,6 +57,16 @@ func (s *supervisor) boot(ctx, epoch context.Context, config *configuration, ste
 	return nil
 }
 
+// revive starts the configuration that last served, when what stands in the way is not Jenkins' own
+// failure to start: a Secret that has gone, or a store that keeps the pod from being replaced.
+func (s *supervisor) revive(ctx, epoch context.Context) {
+	if current := s.current.Load(); current != nil && s.jvm.Load() == nil && !s.triedBoot && epoch.Err() == nil {
+		if err := s.boot(ctx, epoch, current, startTimer()); err != nil {
+			slog.Warn("cannot start the last configuration", "error", s.redactor.text(err.Error()))
+		}
+	}
+}
+
 // prepareHome lays down all that the next JVM reads, and returns its environment.
 func (s *supervisor) prepareHome(ctx context.Context, config *configuration) ([]string, error) {
 	if err := installPlugins(ctx, config, filepath.Join(s.env.home, "plugins")); err != nil {
@@ -76,7 +87,7 @@ func (s *supervisor) prepareHome(ctx context.Context, config *configuration) ([]
 
 func (s *supervisor) configureAndOpen(ctx context.Context, config *configuration, plan bridge.Plan, steps *timer) (bridge.State, error) {
 	client := s.bridge()
-	state, err := awaitBridge(ctx, client, config.Base.Prefix)
+	state, err := awaitBridge(ctx, client, s.jvm.Load(), config.Base.Prefix)
 	if err != nil {
 		return state, err
 	}
@@ -95,7 +106,7 @@ func (s *supervisor) configureAndOpen(ctx context.Context, config *configuration
 }
 
 // awaitBridge waits for the boot to reach the bridge, and makes sure that it has not gone past it.
-func awaitBridge(ctx context.Context, client bridge.Client, prefix string) (bridge.State, error) {
+func awaitBridge(ctx context.Context, client bridge.Client, started *jvm, prefix string) (bridge.State, error) {
 	for attempt := 1; ; attempt++ {
 		state, err := client.State(ctx, 0, 0)
 		if err == nil {
@@ -106,12 +117,15 @@ func awaitBridge(ctx context.Context, client bridge.Client, prefix string) (brid
 				return state, refusal(bundle.BaseStage, "BridgeFailed", "Jenkins could not be configured; use an image with Jenkins 2.462.3 or later: %s", cause)
 			}
 		}
-		// Seldom, since Jenkins renders a page for it.
+		// In case the log goes elsewhere; seldom, since Jenkins renders a page for it.
 		if attempt%1200 == 0 {
 			if status, _ := askJenkins(ctx, prefix); status == http.StatusOK {
-				return state, refusal(bundle.BaseStage, "BridgeFailed",
-					"Jenkins started without its configuration: the command must keep JENKINS_HOME and its init.groovy.d")
+				started.booted.Store(true)
 			}
+		}
+		if started.booted.Load() {
+			return state, refusal(bundle.BaseStage, "BridgeFailed",
+				"Jenkins started without its configuration: the command must keep JENKINS_HOME and its init.groovy.d")
 		}
 		if err := sleep(ctx, 25*time.Millisecond); err != nil {
 			return state, err

@@ -55,6 +55,8 @@ var defaultJavaOptions = []string{
 	// Jenkins would ask clouds for no agent in its first 100 s, and then only every 10 s.
 	"-Dhudson.slaves.NodeProvisioner.initialDelay=0",
 	"-Dhudson.slaves.NodeProvisioner.recurrencePeriod=2000",
+	// A restart from the UI must end the JVM, so that the next one is configured.
+	"-Dhudson.lifecycle=hudson.lifecycle.ExitLifecycle",
 	// The bridge's server would hold each answer back for 40 ms.
 	"-Dsun.net.httpserver.nodelay=true",
 }

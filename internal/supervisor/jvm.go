@@ -24,7 +24,9 @@ type jvm struct {
 	*process
 	started time.Time
 	serving atomic.Bool
-	output  excerpt
+	// booted is set once Jenkins' log says so, with or without the bridge.
+	booted atomic.Bool
+	output excerpt
 
 	// Only the main loop uses the rest.
 	applied *configuration // nil while Jenkins may hold part of a change
@@ -48,7 +50,12 @@ func (s *supervisor) startJVM(env []string) (*jvm, error) {
 		pipes[i] = writer
 		go func() {
 			defer reader.Close()
-			s.redactor.copy(to, reader, started.output.add)
+			s.redactor.copy(to, reader, func(line string) {
+				started.output.add(line)
+				if strings.Contains(line, "Jenkins is fully up and running") {
+					started.booted.Store(true)
+				}
+			})
 		}()
 	}
 	var err error
@@ -98,7 +105,9 @@ func (s *supervisor) follow(running *jvm, state bridge.State) {
 			s.history.changed(state.Changed)
 		}
 		next, err := s.bridge().State(ctx, state.Counter, 5*time.Minute)
-		if err == nil {
+		if err == nil && !next.Serving {
+			running.killSession() // it has restarted in place, and would wait for ever to be configured
+		} else if err == nil {
 			state = next
 		} else if sleep(ctx, time.Second) == nil {
 			state.Changed = nil

@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -32,7 +33,15 @@ type supervisor struct {
 	// token opens the bridge and the control port.
 	token atomic.Pointer[string]
 	// failures holds the revisions that must not be tried again while Jenkins serves another.
-	failures map[string]*bundle.Problem
+	failures map[string]failure
+	// triedBoot is set once this round of the loop has tried to start a JVM.
+	triedBoot bool
+}
+
+// failure is a problem, with a hash of the Secrets' values at the time.
+type failure struct {
+	*bundle.Problem
+	values string
 }
 
 // Run keeps the command running as Jenkins until ctx ends, and then stops it and takes the last snapshot.
@@ -41,7 +50,7 @@ func Run(ctx context.Context, command []string) error {
 	if err != nil {
 		return err
 	}
-	s := &supervisor{env: env, redactor: &redactor{}, children: startReaper(), auditNow: make(chan struct{}, 1), failures: map[string]*bundle.Problem{}}
+	s := &supervisor{env: env, redactor: &redactor{}, children: startReaper(), auditNow: make(chan struct{}, 1), failures: map[string]failure{}}
 	// Watches and reports outlive ctx: the shutdown needs them.
 	background := context.WithoutCancel(ctx)
 	if s.cluster, err = connect(background, env); err != nil {
@@ -64,7 +73,12 @@ func (s *supervisor) loop(ctx context.Context) {
 	var delay time.Duration
 	for ctx.Err() == nil {
 		state, epoch := s.cluster.intent(ctx)
+		s.triedBoot = false
 		problem := s.converge(ctx, epoch, state)
+		if problem != nil {
+			s.revive(ctx, epoch)
+			s.report.update(func(r *bundle.Report) { r.Problem = cmp.Or(r.Problem, problem) })
+		}
 		debug.FreeOSMemory()
 
 		var retry <-chan time.Time
@@ -102,14 +116,15 @@ func (s *supervisor) loop(ctx context.Context) {
 func (s *supervisor) converge(ctx, epoch context.Context, state bundle.State) *bundle.Problem {
 	if state.Stop == s.env.podUID {
 		problem := asProblem(s.stopOnOrder(ctx, epoch))
-		if epoch.Err() == nil {
-			s.report.update(func(r *bundle.Report) { r.Problem = problem })
+		if epoch.Err() != nil {
+			return nil
 		}
+		s.report.update(func(r *bundle.Report) { r.Problem = problem })
 		return problem
 	}
 
 	// A failed revision that goes and comes back is the user's wish to try it again.
-	maps.DeleteFunc(s.failures, func(id string, _ *bundle.Problem) bool { return id != state.Wanted.ID && id != state.Good.ID })
+	maps.DeleteFunc(s.failures, func(id string, _ failure) bool { return id != state.Wanted.ID && id != state.Good.ID })
 	var first *bundle.Problem
 	for i, revision := range candidates(state, s.env.podHash) {
 		err := s.enforce(ctx, epoch, state, revision)
@@ -149,8 +164,11 @@ func candidates(state bundle.State, podHash string) []bundle.Revision {
 func (s *supervisor) enforce(ctx, epoch context.Context, state bundle.State, revision bundle.Revision) error {
 	config, err := s.load(epoch, revision)
 	if err == nil {
-		if earlier := s.failures[revision.ID]; earlier.Bars(revision.ID, config.fingerprint) {
-			return earlier
+		// By value, since a Secret's new label is no reason to try again.
+		if earlier, failed := s.failures[revision.ID]; failed && !earlier.Passing && earlier.values == bundle.Hash(config.secrets) {
+			again := *earlier.Problem
+			again.Secrets = config.fingerprint
+			return &again
 		}
 		if state.Failed.Bars(revision.ID, config.fingerprint) && len(candidates(state, s.env.podHash)) > 1 {
 			return state.Failed
@@ -164,8 +182,8 @@ func (s *supervisor) enforce(ctx, epoch context.Context, state bundle.State, rev
 	problem.Revision = revision.ID
 	if config != nil {
 		problem.Secrets = config.fingerprint
+		s.failures[revision.ID] = failure{problem, bundle.Hash(config.secrets)}
 	}
-	s.failures[revision.ID] = problem
 	return problem
 }
 

@@ -48,7 +48,7 @@ var faults = map[string]func(*soak){
 	"break Groovy":      func(s *soak) { s.configure("throw new IllegalStateException('broken')") },
 	"change the pod":    func(s *soak) { s.patch(fmt.Sprintf(`{master: {env: [{name: A, value: "%d"}]}}`, s.random.Int())) },
 	"break the pod": func(s *soak) {
-		s.patch(`{master: {env: [{name: A, valueFrom: {secretKeyRef: {name: absent, key: a}}}]}}`)
+		s.patch(`{master: {env: [{name: A, valueFrom: {secretKeyRef: {name: values, key: absent}}}]}}`)
 	},
 }
 

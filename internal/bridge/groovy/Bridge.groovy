@@ -159,6 +159,11 @@ class Bridge extends ItemListener implements HttpHandler {
         ExtensionList<RootAction> actions = ExtensionList.lookup(RootAction)
         actions.removeAll(actions.findAll { RootAction action -> action.urlName == 'cli' })
         jenkins.actions.removeAll(jenkins.actions.findAll { Object action -> action.urlName == 'cli' })
+        File held = new File(jenkins.rootDir, 'queue.xml.held')
+        if (held.exists()) {
+            jenkins.queue.save()
+            held.delete()
+        }
         hold.holding = false
         jenkins.queue.scheduleMaintenance()
         Thread.startDaemon('majordomo-serving') {

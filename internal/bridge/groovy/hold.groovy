@@ -28,8 +28,10 @@ class MajordomoCause extends CauseOfBlockage {
 
 QueueTaskDispatcher.all().add(new MajordomoHold())
 
-// The supervisor set the saved queue aside, or its builds could have started already.
-File home = Jenkins.get().rootDir
-if (new File(home, 'queue.xml.held').renameTo(new File(home, 'queue.xml'))) {
+// The supervisor set the saved queue aside, or its builds could have started already. Loading uses
+// the file up, so the original stays until this start has succeeded.
+File held = new File(Jenkins.get().rootDir, 'queue.xml.held')
+if (held.exists()) {
+    new File(held.parentFile, 'queue.xml').bytes = held.bytes
     Jenkins.get().queue.load()
 }

@@ -92,7 +92,7 @@ func (p *pass) readReferences(ctx context.Context, in *instance.Instance, watche
 	}
 	if len(missing) > 0 {
 		p.lookAgain(recheck)
-		problem := stalled("ReferenceMissing", "%s", joinSome(missing))
+		problem := stalled(referenceMissing, "%s", joinSome(missing))
 		if watched {
 			problem.Stage = bundle.UserStage
 		}

@@ -35,6 +35,10 @@ func (p *pass) handsOver() bool {
 	if p.in == nil || p.in.Spec.History.Disabled || p.in.UsesSidecarBackup() || p.target().ID != p.state.Wanted.ID {
 		return false
 	}
+	if p.pod.Annotations[instance.NoStoreAnnotation] != "" {
+		// One that never served has no history.
+		return podHash(p.pod) == p.state.Good.PodHash && isRunning(p.pod, instance.MasterContainer)
+	}
 	_, direct := p.directHandover()
 	return (p.adopted() || (s != nil && !s.BesideStore)) && p.restored() && (direct || isRunning(p.pod, instance.MasterContainer))
 }

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"majordomo/api/v1alpha2"
+	"majordomo/internal/instance"
 )
 
 // makeClaim creates a claim if it is missing. It reports false if the cluster has no class to fill it from.
@@ -48,6 +49,14 @@ func (p *pass) usableClaim(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	return name, nil
+}
+
+func (p *pass) makeHomeClaim(ctx context.Context, in *instance.Instance) error {
+	if made, err := p.makeClaim(ctx, in.HomeClaim()); made || err != nil {
+		return err
+	}
+	p.lookAgain(10 * recheck)
+	return stalled("NoStorageClass", "the cluster has no default storage class: set storageClassName or claimName in spec.master.persistence")
 }
 
 // growClaims passes a larger size on. Claims never shrink.

@@ -36,7 +36,7 @@ func (p *pass) runPod(ctx context.Context) error {
 	case p.pod == nil && (target.ID == "" || p.jenkins.Spec.Suspend || p.jenkins.Namespace == p.BarredNamespace):
 		return nil
 	case p.pod == nil:
-		return p.createPod(ctx, target)
+		return p.failIfRefused(ctx, p.createPod(ctx, target))
 	case p.pod.DeletionTimestamp != nil:
 		return p.awaitDeletion()
 	case p.pod.Status.Phase == corev1.PodFailed || p.pod.Status.Phase == corev1.PodSucceeded:
@@ -57,7 +57,7 @@ func (p *pass) runPod(ctx context.Context) error {
 	if err := p.keepPod(ctx); err != nil {
 		return err
 	}
-	return p.explainWait(ctx)
+	return p.failIfRefused(ctx, p.explainWait(ctx))
 }
 
 func podHash(pod *corev1.Pod) string { return pod.Annotations[instance.PodHashAnnotation] }
@@ -77,11 +77,8 @@ func (p *pass) createPod(ctx context.Context, target bundle.Revision) error {
 	if err != nil {
 		return err
 	}
-	if hasHome, err := p.makeClaim(ctx, in.HomeClaim()); err != nil {
+	if err := p.makeHomeClaim(ctx, in); err != nil {
 		return err
-	} else if !hasHome {
-		p.lookAgain(10 * recheck)
-		return stalled("NoStorageClass", "the cluster has no default storage class: set storageClassName or claimName in spec.master.persistence")
 	}
 	former, err := p.usableClaim(ctx, in.FormerHistoryClaim(p.state.Good))
 	if err != nil {

@@ -23,6 +23,9 @@ func (p *pass) preflight(ctx context.Context, target bundle.Revision) error {
 	if _, err := p.readReferences(ctx, in, false); err != nil {
 		return err
 	}
+	if err := p.makeHomeClaim(ctx, in); err != nil {
+		return err
+	}
 	next := in.Pod(instance.PodOptions{Good: p.state.Good})
 	trial := next.DeepCopy()
 	trial.Name += "-trial"

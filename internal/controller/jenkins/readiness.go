@@ -42,7 +42,7 @@ func (p *pass) obstacle() *bundle.Problem {
 	if failed := p.state.Failed; failed != nil && p.state.Good.ID != "" && p.state.Good.ID != p.state.Wanted.ID {
 		explained := *failed
 		if p.target().ID == p.state.Good.ID {
-			explained.Message += " (the last good revision is kept until the resource or what it names changes)"
+			explained.Message += " (the last good revision is kept)"
 		} else {
 			explained.Message += " (not rolled back, since the new Jenkins may have rewritten the persistent home)"
 		}

@@ -3,6 +3,7 @@ package jenkins
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -117,6 +119,11 @@ func (p *pass) judge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if failed := p.state.Failed; failed != nil && failed.Reason == referenceMissing && p.in != nil {
+		if _, missing := p.readReferences(ctx, p.in, false); missing == nil {
+			p.state.Failed = nil
+		}
+	}
 	switch trouble, fatal := podTrouble(p.pod); {
 	case p.report.Problem.Bars(wanted.ID, secrets):
 		p.state.Failed = p.report.Problem
@@ -128,6 +135,25 @@ func (p *pass) judge(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// failIfRefused gives up the wanted revision if its pod cannot be made, or cannot mount its volumes.
+func (p *pass) failIfRefused(ctx context.Context, err error) error {
+	problem, explained := errors.AsType[*bundle.Problem](err)
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+		problem = stalled("PodRefused", "correct spec.master: %v", err)
+	} else if !explained || !slices.Contains([]string{referenceMissing, "NoStorageClass", volumeInvalid}, problem.Reason) {
+		return err
+	}
+	wanted, good := p.state.Wanted, p.state.Good
+	if p.state.Failed != nil || good.ID == "" || good.PodHash == wanted.PodHash {
+		return err
+	}
+	if problem.Secrets, err = p.fingerprint(ctx, wanted); err != nil {
+		return err
+	}
+	problem.Revision, p.state.Failed = wanted.ID, problem
+	return p.saveState(ctx)
 }
 
 // target is the revision that the pod should be made from.

@@ -72,7 +72,7 @@ func (p *pass) completeSecret(ctx context.Context, name string, owned bool, gene
 		err = p.client.Patch(ctx, secret, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	}
 	if err != nil {
-		return "", fmt.Errorf("Secret %s: %w", name, err) //nolint:staticcheck // a kind's name
+		return "", fmt.Errorf("Secret %s: %w", name, err)
 	}
 	return secret.ResourceVersion, nil
 }

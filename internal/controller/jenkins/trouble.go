@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,7 +15,9 @@ import (
 )
 
 const (
-	imagePullFailed = "ImagePullFailed"
+	imagePullFailed  = "ImagePullFailed"
+	referenceMissing = "ReferenceMissing"
+	volumeInvalid    = "VolumeInvalid"
 	// scheduleTimeout gives an autoscaler time to add a node before a revision counts as failed.
 	scheduleTimeout = 10 * time.Minute
 	// slowStart is when a pending pod's events are worth reading.
@@ -98,6 +101,9 @@ func (p *pass) explainWait(ctx context.Context) error {
 	for _, event := range slices.Backward(events.Items) {
 		switch event.Reason {
 		case "FailedAttachVolume", "FailedMount":
+			if strings.Contains(event.Message, "references non-existent") {
+				return stalled(volumeInvalid, "correct spec.master.volumes: %s", event.Message)
+			}
 			return waiting("VolumeStuck", "a volume of pod %s is not ready; if a lost node still holds it, delete that Node: %s", p.pod.Name, event.Message)
 		case "FailedCreatePodSandBox":
 			return waiting("PodStuck", "node %s cannot set up pod %s: %s", p.pod.Spec.NodeName, p.pod.Name, event.Message)

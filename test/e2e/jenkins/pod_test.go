@@ -93,16 +93,25 @@ func TestStandInPodSettingsArriveOrRollBack(t *testing.T) {
 	ns := standIn(t, "")
 	ns.WaitCondition("jenkins/a", "Ready", "True")
 	pod := field(ns, "pod/jenkins-a", ".metadata.uid")
-	patch(ns, "a", `{master: {ports: [{name: ssh, containerPort: 2222}], initContainers: [{name: prepare, image: "localhost/busybox:local", command: ["true"]}],
+	patch(ns, "a", `{master: {ports: [{name: ssh, containerPort: 2222}], initContainers: [{name: prepare, image: "localhost/busybox:local", command: ["true"], resources: {requests: {cpu: 1m}}}],
   affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: absent, operator: DoesNotExist}]}]}}}}}`)
 	awaitNewPod(ns, "a", pod)
 	mustContain(t, field(ns, "pod/jenkins-a", ".spec"), `"containerPort":2222`, `"name":"prepare"`, `"key":"absent"`)
 
 	patch(ns, "a", `{master: {env: [{name: A, valueFrom: {secretKeyRef: {name: absent, key: a}}}]}}`)
-	ns.WaitCondition("jenkins/a", "Stalled", "True", "ContainerFailed", `secret "absent" not found`, "last good revision")
+	ns.WaitCondition("jenkins/a", "Stalled", "True", "Secret absent does not exist", "spec.master.env[0].valueFrom.secretKeyRef.name")
+	put(ns, "Secret", "absent", map[string]string{"other": "value"})
+	ns.WaitCondition("jenkins/a", "Stalled", "True", "ContainerFailed", "key a", "last good revision")
 	ns.WaitCondition("jenkins/a", "Available", "True")
 	ns.WaitCondition("jenkins/a", "Ready", "False", "ContainerFailed")
 	awaitField(ns, "events", `.items[?(@.reason=="PodCreation")].reason`, "PodCreation PodCreation PodCreation PodCreation")
+
+	// A quota shows only once the old pod has gone.
+	ns.Kubectl("create", "quota", "small", "--hard=requests.cpu=100m")
+	awaitField(ns, "resourcequota/small", ".status.hard.requests\\.cpu", "100m")
+	patch(ns, "a", `{master: {env: null, resources: {requests: {cpu: 200m}}}}`)
+	ns.WaitCondition("jenkins/a", "Stalled", "True", "PodRefused", "exceeded quota", "last good revision")
+	ns.WaitCondition("jenkins/a", "Available", "True")
 }
 
 func TestStandInTakesANewPasswordAndSurvivesCrashes(t *testing.T) {
@@ -114,9 +123,17 @@ func TestStandInTakesANewPasswordAndSurvivesCrashes(t *testing.T) {
 	jenkins := ns.Jenkins("a").As("jenkins-operator", "a-new-password")
 	jenkins.WaitPath("/api/json")
 
-	// Every process but PID 1, which is the supervisor; the shell ends itself too.
+	// The JVM comes back although its Secret has gone. The kill spares PID 1, which is the supervisor.
+	put(ns, "Secret", "values", map[string]string{"A": "b"})
+	put(ns, "ConfigMap", "files", map[string]string{"a.yaml": "jenkins: {systemMessage: hello}"})
+	patch(ns, "a", `{configurationAsCode: {configurations: [{name: files}], secret: {name: values}}}`)
+	ns.WaitCondition("jenkins/a", "Ready", "True")
+	ns.Kubectl("delete", "secret", "values")
+	ns.WaitCondition("jenkins/a", "Stalled", "True", "Secret values")
 	_, _ = ns.TryKubectl("exec", "jenkins-a", "--", "sh", "-c", "kill -9 -1")
 	ns.WaitCondition("jenkins/a", "Available", "False")
+	ns.WaitCondition("jenkins/a", "Available", "True")
+	put(ns, "Secret", "values", map[string]string{"A": "b"})
 	ns.WaitCondition("jenkins/a", "Ready", "True")
 	_, _ = ns.TryKubectl("exec", "jenkins-a", "--", "sh", "-c", "kill 1")
 	awaitField(ns, "pod/jenkins-a", ".status.containerStatuses[0].restartCount}{.status.containerStatuses[0].ready", "1true")
@@ -140,4 +157,17 @@ func TestStandInStartsWithoutAStorageClass(t *testing.T) {
 	ns.Apply(standInResource(image, "a"))
 	ns.WaitCondition("jenkins/a", "Ready", "True")
 	ns.WaitCondition("jenkins/a", "BackedUp", "False", "NoStorageClass", "spec.history.s3")
+
+	// Following that advice keeps what was built meanwhile.
+	jenkins, pod := ns.Jenkins("a"), field(ns, "pod/jenkins-a", ".metadata.uid")
+	jenkins.WaitPath("/api/json")
+	if err := jenkins.CreatePipeline(t.Context(), "early", "echo 'built'"); err != nil {
+		t.Fatal(err)
+	}
+	jenkins.Succeed("early")
+	ns.Apply(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: mine},
+  spec: {storageClassName: local, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
+	patch(ns, "a", `{history: {volume: {claimName: mine}}}`)
+	awaitNewPod(ns, "a", pod)
+	jenkins.WaitPath("/job/early/1/consoleText")
 }
