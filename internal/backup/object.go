@@ -96,7 +96,7 @@ func (f *fetch) Read(data []byte) (int, error) {
 	}
 	n, err := f.body.Read(data)
 	f.hash.Write(data[:n])
-	if err != io.EOF { //nolint:errorlint // Readers return it bare.
+	if err != io.EOF {
 		f.failure = err
 	}
 	return n, err

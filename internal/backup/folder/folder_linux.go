@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -34,11 +35,10 @@ func (f Folder) open(name string, flags int, mode fs.FileMode) (fd int, err erro
 // call repeats a system call that a signal interrupted, as happens on network file systems.
 func call(op, name string, syscall func() error) error {
 	for {
-		switch err := syscall(); err { //nolint:errorlint // A bare errno.
-		case nil:
+		switch err := syscall(); {
+		case err == nil:
 			return nil
-		case unix.EINTR:
-		default:
+		case !errors.Is(err, unix.EINTR):
 			return &fs.PathError{Op: op, Path: name, Err: err}
 		}
 	}
