@@ -26,8 +26,8 @@ cloud.serverUrl = env.PLUGIN_API
 cloud.namespace = 'default'
 cloud.jenkinsUrl = env.AGENT_URL
 cloud.webSocket = true
-['plugin-running': '', 'plugin-pending': 'no=where', 'plugin-burst': 'no=where'].each { String label, String selector ->
-    PodTemplate template = new PodTemplate(name: label, label: label, nodeSelector: selector)
+['plugin-running': '', (env.PLUGIN_LABELS): 'no=where'].each { String labels, String selector ->
+    PodTemplate template = new PodTemplate(name: labels.split()[0], label: labels, nodeSelector: selector)
     template.containers = [new ContainerTemplate('jnlp', env.AGENT_IMAGE)]
     template.containers[0].args = ''
     template.containers[0].command = ''

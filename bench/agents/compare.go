@@ -18,7 +18,7 @@ const burstSize = 100
 
 type contender struct {
 	name string
-	// label may hold %d, for the number of the sample.
+	// label may hold %d, for the number of the sample: the plugins hold back while an agent of the same label starts.
 	label, burstLabel string
 	gate              *gate
 	samples           int
@@ -36,19 +36,23 @@ type trial struct {
 func compare(ctx context.Context, parts images.Parts, folder string) error {
 	t := &trial{stage: &stage{}, ctx: ctx}
 	defer t.stop()
-	t.err = t.start(ctx, parts, folder)
+	if err := t.start(ctx, parts, folder); err != nil {
+		return err
+	}
 	few := max(*samples/3, 1)
 
-	t.table("From buildable to the build's start", t.timeStart, []*contender{
-		{name: "Majordomo, warm pod", label: "warm", samples: *samples},
-		{name: "Majordomo, cold pod", label: "cold", samples: few},
-		{name: "Kubernetes plugin, cold pod", label: "plugin-running", samples: few},
-	})
+	if *starts {
+		t.table("From buildable to the build's start", t.timeStart, []*contender{
+			{name: "Majordomo, warm pod", label: "warm", samples: few + 1},
+			{name: "Majordomo, cold pod", label: "cold", samples: few},
+			{name: "Kubernetes plugin, cold pod", label: "plugin-running", samples: few},
+		})
+	}
 	// From here on no agent starts, so that JVMs do not crowd out what is timed.
 	creators := []*contender{
 		{name: "Majordomo, pod", label: "pending", burstLabel: "pending", gate: t.ourPods, samples: *samples},
 		{name: "Majordomo, workload", label: "west", burstLabel: "west", gate: t.ourWorkloads, samples: *samples},
-		{name: "Kubernetes plugin", label: "plugin-pending", burstLabel: "plugin-burst", gate: t.theirPods, samples: *samples},
+		{name: "Kubernetes plugin", label: "plugin-%d", burstLabel: "plugin-burst", gate: t.theirPods, samples: *samples},
 	}
 	if *cplnPlugin != "" {
 		creators = append(creators, &contender{name: "Control Plane plugin", label: "cpln-%d", burstLabel: "cpln-burst", gate: t.theirWorkloads, samples: few})
@@ -96,6 +100,12 @@ func (t *trial) await(what string, limit time.Duration, holds func() bool) {
 	}
 }
 
+func (t *trial) pause(d time.Duration) {
+	if t.err == nil {
+		time.Sleep(d)
+	}
+}
+
 func (t *trial) get(path string) string {
 	body, _ := t.jenkins.Get(t.ctx, path)
 	return body
@@ -130,7 +140,7 @@ func (t *trial) awaitWarmAgent() {
 		computers := t.get("/computer/api/json?tree=computer[displayName,offline,idle]")
 		return strings.Count(computers, `"displayName"`) == 2 && strings.Count(computers, `"idle":true,"offline":false`) == 2
 	})
-	time.Sleep(2 * time.Second)
+	t.pause(2 * time.Second)
 }
 
 func (t *trial) timeStart(_ *contender, label string) time.Duration {
@@ -143,9 +153,13 @@ func (t *trial) timeStart(_ *contender, label string) time.Duration {
 
 func (t *trial) timeCreate(c *contender, label string) time.Duration {
 	job, before := t.newJobs(label, 1)[0], len(c.gate.times())
-	time.Sleep(1500 * time.Millisecond)
+	t.pause(1500 * time.Millisecond)
 	t.enqueue(job)
 	t.await("an agent from "+c.name, 5*time.Minute, func() bool { return len(c.gate.times()) > before })
+	// A plugin would try again for this item later, in another's turn.
+	if label != c.label {
+		t.groovy(`Jenkins.get().queue.cancel(Jenkins.get().getItem('%s'))`, job)
+	}
 	if t.err != nil {
 		return 0
 	}
@@ -158,7 +172,7 @@ func (t *trial) burst(c *contender) {
 	deadline := time.Now().Add(*burstWindow)
 	t.await("the burst", 2**burstWindow, func() bool { return len(c.gate.times()) >= before+burstSize || time.Now().After(deadline) })
 	// Any agent too many would come with one of the next rounds.
-	time.Sleep(min(time.Until(deadline), 15*time.Second))
+	t.pause(min(time.Until(deadline), 15*time.Second))
 	if created, start := c.gate.times()[before:], t.moment("buildable", jobs[0]); t.err == nil && len(created) > 0 {
 		fmt.Printf("| %s | %d | %s | %s |\n", c.name, len(created), millis(created[0].Sub(start)), millis(created[len(created)-1].Sub(start)))
 	} else if t.err == nil {

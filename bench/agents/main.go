@@ -24,6 +24,7 @@ var (
 	cplnPlugin  = flag.String("cpln-plugin", "", "the Control Plane plugin's .hpi; without it, that row is left out")
 	samples     = flag.Int("samples", 9, "builds timed for each figure; slow figures get a third of them")
 	burstWindow = flag.Duration("burst-window", time.Minute, "how long a burst may take")
+	starts      = flag.Bool("starts", true, "also time builds on real agents, which takes longest")
 	planOnly    = flag.Bool("plan-only", false, "time only the planner")
 )
 

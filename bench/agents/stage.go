@@ -102,14 +102,10 @@ func (s *stage) start(ctx context.Context, parts images.Parts, folder string) er
 	s.jenkins.JavaOptions = []string{"-Dhudson.slaves.NodeProvisioner.initialDelay=0"}
 	s.jenkins.Env = []string{
 		"PLUGIN_API=" + s.theirPods.url, "AGENT_URL=" + agentURL, "AGENT_IMAGE=" + agents.DefaultImage,
-		"CPLN_ENDPOINT=" + s.theirWorkloads.url, "CPLN_KEY=" + cpln.PluginKey,
+		"CPLN_ENDPOINT=" + s.theirWorkloads.url, "CPLN_KEY=" + cpln.PluginKey, "PLUGIN_LABELS=" + labels("plugin"),
 	}
 	if *cplnPlugin != "" {
-		labels := "CPLN_LABELS=cpln-burst"
-		for i := range *samples + 1 {
-			labels += fmt.Sprint(" cpln-", i)
-		}
-		s.jenkins.Env = append(s.jenkins.Env, labels)
+		s.jenkins.Env = append(s.jenkins.Env, "CPLN_LABELS="+labels("cpln"))
 		err = os.Symlink(*cplnPlugin, filepath.Join(s.jenkins.Home, "plugins", "cpln.jpi"))
 	}
 	if err := errors.Join(err, s.jenkins.Start(ctx)); err != nil {
@@ -119,6 +115,15 @@ func (s *stage) start(ctx context.Context, parts images.Parts, folder string) er
 		return fmt.Errorf("setting up the clouds: %s: %w", output, err)
 	}
 	return s.provision(ctx, agentURL)
+}
+
+// labels has one for a plugin's burst, and one for each of its samples.
+func labels(prefix string) string {
+	list := prefix + "-burst"
+	for i := range *samples + 1 {
+		list += fmt.Sprintf(" %s-%d", prefix, i)
+	}
+	return list
 }
 
 func (s *stage) provision(ctx context.Context, agentURL string) error {
