@@ -26,7 +26,7 @@ const upstreamResource = `{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metad
   backup: {containerName: backup, interval: 30, makeBackupBeforePodDeletion: true, action: {exec: {command: [/home/user/bin/backup.sh]}}},
   restore: {containerName: backup, action: {exec: {command: [/home/user/bin/restore.sh]}}, getLatestAction: {exec: {command: [/home/user/bin/get-latest.sh]}}},
   master: {disableCSRFProtection: false, securityContext: {runAsUser: 1000, fsGroup: 1000}, basePlugins: [%s],
-    volumes: [{name: backup, persistentVolumeClaim: {claimName: backup}}, {name: jar, hostPath: {path: %q}},
+    volumes: [{name: backup, persistentVolumeClaim: {claimName: backup}}, {name: jar, hostPath: {path: %q, type: File}},
       {name: installer, configMap: {name: installer, defaultMode: 493}}],
     containers: [
       {name: jenkins-master, image: %q, imagePullPolicy: IfNotPresent, resources: {}, %s volumeMounts: [
@@ -87,16 +87,12 @@ func installUpstream(b *testing.B) *harness.Namespace {
 	check(err)
 	check(harness.Cluster(b).Import(b.Context(), map[string]v1.Image{images.UpstreamManager: manager, images.UpstreamSidecar: sidecar}))
 	ns := harness.New(b)
-	for _, args := range [][]string{
-		{"uninstall", "majordomo", "--namespace", harness.ManagerNamespace, "--wait"},
-		{
-			"install", "peer", chart, "--namespace", ns.Name, "--skip-crds", "--wait", "--server-side=false",
-			"--set", "jenkins.enabled=false,jenkins.backup.pvc.enabled=false,jenkins.namespace=" + ns.Name + ",operator.image=" + images.UpstreamManager,
-		},
-	} {
-		if output, err := exec.CommandContext(b.Context(), machine.Tool(b, "helm"), args...).CombinedOutput(); err != nil {
-			b.Fatalf("helm %s: %v\n%s", args[0], err, output)
-		}
+	harness.RemoveManager(b)
+	if output, err := exec.CommandContext(b.Context(), machine.Tool(b, "helm"), "install", "peer", chart, "--namespace", ns.Name,
+		"--skip-crds", "--wait", "--server-side=false", "--set",
+		"jenkins.enabled=false,jenkins.backup.pvc.enabled=false,jenkins.namespace="+ns.Name+",operator.image="+images.UpstreamManager,
+	).CombinedOutput(); err != nil {
+		b.Fatalf("helm: %v\n%s", err, output)
 	}
 	return ns
 }

@@ -30,7 +30,7 @@ type step struct {
 	err    error
 }
 
-var managerImage, managerRelease, jenkinsImages, standInImage step
+var managerImage, managerRelease, managerRemoval, jenkinsImages, standInImage step
 
 func (s *step) need(t testing.TB, run func(context.Context) (string, error)) string {
 	t.Helper()
@@ -73,6 +73,21 @@ func NeedManager(t testing.TB) {
 		}
 		if output, err := exec.CommandContext(ctx, helm, args...).CombinedOutput(); err != nil {
 			return "", fmt.Errorf("helm: %w\n%s\n%s", err, output, diagnose(ManagerNamespace))
+		}
+		return "", nil
+	})
+}
+
+// RemoveManager is for tests that bring their own: an earlier package may have left one for all namespaces.
+func RemoveManager(t testing.TB) {
+	t.Helper()
+	Cluster(t)
+	helm := machine.Tool(t, "helm")
+	managerRemoval.need(t, func(ctx context.Context) (string, error) {
+		output, err := exec.CommandContext(ctx, helm, "uninstall", "majordomo", "--namespace", ManagerNamespace,
+			"--ignore-not-found", "--cascade=foreground", "--wait").CombinedOutput()
+		if err != nil {
+			return "", fmt.Errorf("helm: %w\n%s", err, output)
 		}
 		return "", nil
 	})

@@ -29,7 +29,11 @@ type site struct {
 	name string
 }
 
-func newSite(t *testing.T, name string) site { return site{harness.New(t), t, name} }
+func newSite(t *testing.T, name string) site {
+	t.Helper()
+	harness.RemoveManager(t)
+	return site{harness.New(t), t, name}
+}
 
 func (s site) named(name string) site { return site{s.Namespace, s.t, name} }
 
