@@ -24,6 +24,7 @@ func TestOperator(t *testing.T) {
 		"owner is kept":      testOwnerIsKept,
 		"other namespace":    testOtherNamespace,
 		"period":             testPeriod,
+		"requeue at once":    testRequeueAtOnce,
 		"selector":           testSelectorAndTimeout,
 		"kubectl":            testKubectl,
 	} {
@@ -124,7 +125,13 @@ func testPeriod(s space, _ *rig.Operator) {
 	s.remove("Sample/a")
 }
 
-func testSelectorAndTimeout(s space, _ *rig.Operator) {
+func testRequeueAtOnce(s space, _ *rig.Operator) {
+	s.create("Sample/a", `spec: {again: 0s}`)
+	s.succeeds("Sample/a", s.succeeds("Sample/a", "0"))
+	s.remove("Sample/a")
+}
+
+func testSelectorAndTimeout(s space, operator *rig.Operator) {
 	s.create("Chosen/a", `spec: {program: sleep 600}`)
 	s.create("Chosen/b", `labels: {chosen: "yes"}`)
 	s.succeeds("Chosen/b", "0")
@@ -134,6 +141,8 @@ func testSelectorAndTimeout(s space, _ *rig.Operator) {
 	s.patch("Chosen/a", `metadata: {labels: {chosen: "yes"}}`)
 	s.fails("Chosen/a", "ended after 5s", "runTimeout")
 	s.remove("Chosen/a")
+	s.patch("Chosen/b", `metadata: {labels: {chosen: "no"}}`)
+	rig.Eventually(s, "a note on the finalizer", func() bool { return strings.Contains(operator.Log(), "outside the selector holds the finalizer") })
 }
 
 // testKubectl also checks that a run's credentials end with it.

@@ -130,6 +130,10 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) (
 	resource := &resource{client, object}
 	finalizer, deleting := r.watch.Finalizer, object.GetDeletionTimestamp() != nil
 	if !r.selector.Matches(labels.Set(object.GetLabels())) {
+		if finalizer != nil && controllerutil.ContainsFinalizer(object, finalizer.Name) {
+			r.log.Info("A resource outside the selector holds the finalizer; to delete it, restore its labels or remove the finalizer",
+				"namespace", name.Namespace, "name", name.Name, "finalizer", finalizer.Name)
+		}
 		return 0, r.artifacts.Remove(name)
 	}
 	if deleting && (finalizer == nil || !controllerutil.ContainsFinalizer(object, finalizer.Name)) {
@@ -153,7 +157,7 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) (
 	case len(result.Failures) > 0:
 		return 0, errFailed
 	case result.RequeueAfter != nil:
-		return *result.RequeueAfter, nil
+		return max(*result.RequeueAfter, time.Second), nil // 0 would mean never
 	case deleting:
 		return 0, resource.setFinalizer(ctx, finalizer.Name, controllerutil.RemoveFinalizer)
 	}

@@ -2,6 +2,7 @@
 package variables
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -46,6 +47,9 @@ func Build(watch *watches.Watch, resource *unstructured.Unstructured, finalizing
 	if err := v.fromSpec(givenSpec.(map[string]any), watch.SnakeCaseParameters); err != nil {
 		return nil, err
 	}
+	if _, outranked := watch.Vars["meta"]; !outranked && posesAsMeta(v.Values["meta"]) {
+		return nil, errors.New("spec.meta would replace the resource's own name and namespace in the variable meta; rename the field, or set meta under vars in watches.yaml")
+	}
 
 	meta := map[string]any{"name": resource.GetName(), "namespace": resource.GetNamespace()}
 	if strings.Contains(resource.GetName(), "{") { // some built-in kinds allow it
@@ -65,6 +69,14 @@ func Build(watch *watches.Watch, resource *unstructured.Unstructured, finalizing
 		maps.Copy(v.Values, watch.Finalizer.Vars)
 	}
 	return v, nil
+}
+
+// posesAsMeta reports whether a role in the old dialect would take value for its resource's identity.
+func posesAsMeta(value any) bool {
+	fields, _ := value.(map[string]any)
+	_, name := fields["name"]
+	_, namespace := fields["namespace"]
+	return name || namespace
 }
 
 func (v *Variables) fromSpec(spec map[string]any, snakeCase bool) error {

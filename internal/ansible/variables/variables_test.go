@@ -94,3 +94,19 @@ func TestSpecCannotSteerAnsible(t *testing.T) {
 		}
 	}
 }
+
+func TestSpecCannotPoseAsMeta(t *testing.T) {
+	for _, spec := range []string{`{"meta":{"name":"x"}}`, `{"meta":{"namespace":"other"}}`} {
+		if _, err := build(t, nil, spec); err == nil || !strings.Contains(err.Error(), "spec.meta") {
+			t.Errorf("%s: %v", spec, err)
+		}
+		v, err := build(t, func(w *watches.Watch) { w.Vars = map[string]any{"meta": "own"} }, spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, v, "meta", `"own"`)
+	}
+	if _, err := build(t, nil, `{"meta":{"colour":"red"},"inner":{"meta":{"name":"x"}}}`); err != nil {
+		t.Error(err)
+	}
+}

@@ -35,6 +35,8 @@ type Event struct {
 	Period *string          `json:"period,omitempty"`
 	Hosts  map[string]Recap `json:"hosts,omitempty"`
 	Code   int              `json:"code,omitempty"`
+	// PeriodHidden is set if no_log censored the result of requeue_after.
+	PeriodHidden bool `json:"periodHidden,omitempty"`
 	// Text is what Ansible printed since the previous event.
 	Text string `json:"-"`
 }

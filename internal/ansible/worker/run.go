@@ -108,6 +108,9 @@ func (t *tally) add(event Event) {
 	case exited:
 		t.ExitCode, t.lastText = event.Code, event.Text
 	}
+	if event.PeriodHidden {
+		t.Failures = append(t.Failures, fmt.Sprintf("task %q: no_log hides the time of requeue_after; set no_log: false on this task", event.Task))
+	}
 	if event.Period != nil {
 		if period, err := time.ParseDuration(*event.Period); err == nil {
 			t.RequeueAfter = &period
@@ -122,7 +125,9 @@ func (t *tally) result(err error) Result {
 	if t.task != "" {
 		during = fmt.Sprintf("task %q: ", t.task)
 	}
-	t.Failures = append(t.Failures, t.failed[max(len(t.failed)-t.standing, 0):]...)
+	if t.standing > 0 { // the recap does not say which ones were rescued
+		t.Failures = append(t.Failures, t.failed...)
+	}
 	switch {
 	case err != nil:
 		t.ExitCode = 1

@@ -81,6 +81,7 @@ func TestWarmWorker(t *testing.T) {
 			t.Run("own plugins", f.testOwnPlugins)
 			t.Run("text", f.testTextStaysText)
 			t.Run("isolation", f.testIsolation)
+			t.Run("leftovers", f.testLeftovers)
 			t.Run("ending", f.testEnding)
 		})
 	}
@@ -92,6 +93,7 @@ func TestUntestedVersionTakesTheOrdinaryPath(t *testing.T) {
 		t.Fatalf("log: %s", &f.log)
 	}
 	f.testRequeue(t)
+	t.Run("ending", f.testEnding)
 }
 
 func TestMissingAnsibleSaysHowToInstallIt(t *testing.T) {
@@ -105,7 +107,8 @@ func (f *fixture) testResults(t *testing.T) {
 	for tasks, want := range map[string]string{
 		`{debug: }, {fail: , ignore_errors: true}, {fail: , when: false}`:                                                  `^$`,
 		`{block: [{fail: {msg: saved}}], rescue: [{debug: }]}`:                                                             `^$`,
-		`{block: [{fail: {msg: saved}}], rescue: [{name: again, fail: {msg: lost}}]}`:                                      `^task "again": lost$`,
+		`{block: [{fail: {msg: saved}}], rescue: [{name: again, fail: {msg: lost}}]}`:                                      `^task "fail": saved\ntask "again": lost$`,
+		`{block: [{name: a, fail: {msg: lost}}], always: [{block: [{name: b, fail: }], rescue: [{debug: }]}]}`:             `^task "a": lost\ntask "b": `,
 		`{name: each, fail: {msg: "no {{ item }}"}, loop: [a, b]}`:                                                         `^task "each": One or more items failed; no a; no b$`,
 		`{name: quiet, fail: {msg: "{{ 'hunter' ~ 2 }}"}, no_log: true}`:                                                   `^task "quiet": the output is hidden by no_log$`,
 		`{name: quiet, command: "false {{ item }}", loop: ["{{ 'hunter' ~ 2 }}"], no_log: true}`:                           `^task "quiet": the output is hidden by no_log$`,
@@ -127,6 +130,10 @@ func (f *fixture) testRequeue(t *testing.T) {
 	got := f.run(t.Context(), worker.Job{Role: testdata("roles", "requeue"), Variables: map[string]any{"time": "1m30s"}})
 	if got.failures != "" || got.RequeueAfter == nil || *got.RequeueAfter != 90*time.Second || got.Recap.OK != 1 {
 		t.Errorf("%+v", got)
+	}
+	got = f.run(t.Context(), worker.Job{Role: testdata("roles", "requeue"), Variables: map[string]any{"time": "1m30s", "quiet": true}})
+	if len(got.Failures) != 1 || !strings.Contains(got.failures, "no_log hides the time") {
+		t.Errorf("under no_log: %+v", got)
 	}
 }
 
@@ -172,6 +179,37 @@ func (f *fixture) testIsolation(t *testing.T) {
 	}
 	if len(numbers) != 2 {
 		t.Errorf("a random number passed from one run to the next: %v", numbers)
+	}
+}
+
+// testLeftovers lets one run end while another is under way. Each has left a process behind.
+func (f *fixture) testLeftovers(t *testing.T) {
+	if _, err := os.Stat("/proc/self/stat"); err != nil {
+		t.Skip("needs Linux")
+	}
+	leave := func(then string) (pid int, done chan outcome) {
+		file := filepath.Join(t.TempDir(), "pid")
+		job := playbook(t, `{shell: "setsid sleep 600 >/dev/null 2>&1 & echo $! >`+file+`"}, {shell: "`+then+`"}`)
+		done = make(chan outcome, 1)
+		go func() { done <- f.run(t.Context(), job) }()
+		rig.Eventually(t, "the task to start", func() bool {
+			text, _ := os.ReadFile(file)
+			pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
+			return pid != 0
+		})
+		return pid, done
+	}
+	release := filepath.Join(t.TempDir(), "release")
+	kept, long := leave("until test -e " + release + "; do sleep 0.1; done")
+	left, short := leave("true")
+	if got := <-short; got.failures != "" || rig.Alive(left) || !rig.Alive(kept) {
+		t.Errorf("failures %q; alive: the ended run's process %v, the other's %v", got.failures, rig.Alive(left), rig.Alive(kept))
+	}
+	if err := os.WriteFile(release, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := <-long; got.failures != "" || rig.Alive(kept) {
+		t.Errorf("failures %q; its process is alive: %v", got.failures, rig.Alive(kept))
 	}
 }
 

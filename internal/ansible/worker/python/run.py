@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import os
 import shlex
+import signal
 import socket
+import subprocess
 import sys
 import tempfile
 from typing import Protocol
@@ -36,7 +38,13 @@ class Ordinary:
 
     def play(self, arguments: list[str], identity: str) -> int:
         start = "from ansible.cli.playbook import main; import sys; main(['ansible-playbook', *sys.argv[1:]])"
-        os.execv(sys.executable, [sys.executable, "-c", start, *arguments])
+        # A child, because exec would drop the handler that ends the tasks if the worker dies.
+        code = subprocess.call([sys.executable, "-c", start, *arguments])
+        if code < 0:  # pass the signal on, for the operator to report
+            if -code != signal.SIGKILL:
+                signal.signal(-code, signal.SIG_DFL)
+            signal.raise_signal(-code)
+        return code
 
 
 def choose_engine(home: str, want_warm: bool) -> Engine:

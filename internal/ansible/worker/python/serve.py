@@ -93,8 +93,8 @@ class Server:
             connection = self.runs.pop(pid, None)
             if connection is None:
                 continue
-            if code < 0:
-                processes.kill_orphans(pid, spare=self.runs)
+            # A run under way adopts its own orphans, so only those of ended runs are ours.
+            processes.kill_orphans(pid, spare=self.runs)
             with contextlib.suppress(KeyError):
                 self.poller.unregister(connection)
             with connection, contextlib.suppress(OSError):

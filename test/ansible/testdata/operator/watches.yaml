@@ -13,3 +13,4 @@
   role: steps
   runTimeout: 5s
   selector: {matchLabels: {chosen: "yes"}}
+  finalizer: {name: test.example.com/cleanup, role: cleanup}

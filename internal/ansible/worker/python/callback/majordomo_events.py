@@ -71,11 +71,11 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_runner_on_ok(self, result: Any) -> None:
         task, data = unpack(result)
-        period = None
-        if task.action in REQUEUE_ACTIONS:
-            period = next((item["period"] for item in (data, *data.get("results", [])) if "period" in item), None)
-        self.emit("runner_on_ok", task, period=period)
-        if period is not None:
+        items = (data, *data.get("results", [])) if task.action in REQUEUE_ACTIONS else ()
+        period = next((item["period"] for item in items if "period" in item), None)
+        period_hidden = period is None and any("censored" in item for item in items)
+        self.emit("runner_on_ok", task, period=period, periodHidden=period_hidden)
+        if period is not None or period_hidden:
             end_play()
 
     def v2_runner_on_skipped(self, result: Any) -> None:

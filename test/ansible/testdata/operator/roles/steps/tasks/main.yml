@@ -24,3 +24,7 @@
 - name: Refuse
   fail: {msg: "{{ refuse }}"}
   when: refuse is defined
+
+- name: Come again
+  requeue_after: {time: "{{ again }}"}
+  when: again is defined
