@@ -43,17 +43,33 @@ func (in *Installer) Review(ctx context.Context, request Request) ([]Finding, er
 	if err != nil {
 		return nil, err
 	}
-	findings, err := r.catalog.audit(lock, request.IgnoredWarnings)
-	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Name != CoreName }) {
-		if err := r.catalog.loadHistory(ctx); err != nil {
-			return nil, err
-		}
-		findings, err = r.catalog.audit(lock, request.IgnoredWarnings)
-	}
+	findings, err := r.catalog.review(ctx, lock, request.IgnoredWarnings)
 	if err == nil && unsolved != nil {
 		err = fmt.Errorf("only the listed plugins were audited, not their dependencies: %w", unsolved)
 	}
 	return findings, err
+}
+
+// ReviewLock is Review for exactly the core and the releases of a lock, wherever it was made.
+func (in *Installer) ReviewLock(ctx context.Context, lock *Lock, ignored []string) ([]Finding, error) {
+	c, err := in.openCatalog(ctx, in.endpoints.tier)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	return c.review(ctx, lock, ignored)
+}
+
+// review audits, and reads the index of releases if a plugin's first fix must be found.
+func (c *catalog) review(ctx context.Context, lock *Lock, ignored []string) ([]Finding, error) {
+	findings, err := c.audit(lock, ignored)
+	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Name != CoreName }) {
+		return findings, err
+	}
+	if err := c.loadHistory(ctx); err != nil {
+		return nil, err
+	}
+	return c.audit(lock, ignored)
 }
 
 // survey resolves for a report, which is needed most when the request has no solution. The lock

@@ -43,6 +43,10 @@ func (in *Installer) openCatalog(ctx context.Context, location string) (*catalog
 	if err != nil {
 		return nil, err
 	}
+	// The index of releases has the same signer, and would pass for a tier with no warnings.
+	if tier.members["warnings"] == (span{}) && tier.members["core"] == (span{}) {
+		return nil, fmt.Errorf("%s lists neither warnings nor a core, so it is no %s: correct JENKINS_UC, or repair the mirror", tier.name, tierFile)
+	}
 	var warnings []*warning
 	var generated string
 	var core Release
@@ -80,7 +84,7 @@ func (in *Installer) readDocument(ctx context.Context, locations []string, limit
 	return doc, nil
 }
 
-// loadHistory leaves history nil if the update centre publishes none.
+// loadHistory leaves history nil if a mirror publishes none. The official host always does.
 func (c *catalog) loadHistory(ctx context.Context) (err error) {
 	if c.historyTried {
 		return nil
@@ -92,7 +96,7 @@ func (c *catalog) loadHistory(ctx context.Context) (err error) {
 		return c.historyFile, err
 	})
 	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, statusError(http.StatusForbidden))
-	if missing && c.in.options.Getenv("JENKINS_PLUGIN_INFO") == "" {
+	if missing && !sameHost(c.in.endpoints.tier, officialCentre) && c.in.options.Getenv("JENKINS_PLUGIN_INFO") == "" {
 		return nil
 	}
 	return err

@@ -28,7 +28,32 @@ type endpoints struct {
 	incrementals string
 }
 
-func newEndpoints(getenv func(string) string) endpoints {
+// checkLocations names only the variable, since a malformed value cannot be redacted.
+func checkLocations(getenv func(string) string) error {
+	for _, name := range []string{
+		"JENKINS_UC", "JENKINS_PLUGIN_INFO", "JENKINS_UC_DOWNLOAD", "JENKINS_UC_DOWNLOAD_URL",
+		"JENKINS_UC_EXPERIMENTAL", "JENKINS_INCREMENTALS_REPO_MIRROR",
+	} {
+		if value := strings.TrimSpace(getenv(name)); value != "" && !isLocation(value) {
+			return refuse(InvalidRequest, "%s is neither a valid URL nor an existing path: start it with https://, http:// or file:///, "+
+				"put a login in JENKINS_UC_CREDENTIALS, and write any other @ as %%40", name)
+		}
+	}
+	return nil
+}
+
+func isLocation(value string) bool {
+	if !isRemote(value) {
+		path := strings.TrimPrefix(value, "file://")
+		_, err := os.Stat(path)
+		return err == nil || filepath.IsAbs(path) && !strings.Contains(path, "@")
+	}
+	address, err := url.Parse(value)
+	// An @ after the host means that a / ? or # in a password has ended the host early.
+	return err == nil && address.Hostname() != "" && !strings.Contains(address.EscapedPath()+address.RawQuery+address.EscapedFragment(), "@")
+}
+
+func newEndpoints(getenv func(string) string, metadataOnly bool) endpoints {
 	// The stock image sets some variables to the official addresses, which is no choice of the user's.
 	setting := func(name, official string) string {
 		if value := strings.TrimRight(strings.TrimSpace(getenv(name)), "/"); value != official {
@@ -46,7 +71,7 @@ func newEndpoints(getenv func(string) string) endpoints {
 		for _, layout := range []string{"/download/plugins", "plugins", "../plugins", "../../plugins"} {
 			e.downloads = append(e.downloads, beside(e.tier, layout))
 		}
-	} else if _, err := os.Stat(e.downloads[0]); err != nil {
+	} else if _, err := os.Stat(e.downloads[0]); err != nil && metadataOnly {
 		e.downloads = nil
 	}
 	e.history, e.downloads = distinct(e.history), distinct(e.downloads)

@@ -35,6 +35,9 @@ var corePattern = regexp.MustCompile(`^\d+(\.\d+)+(-[\w.-]+)?$`)
 type Options struct {
 	// Getenv supplies the mirror, proxy and signature variables. Nil means none is set.
 	Getenv func(string) string
+	// MetadataOnly says that JENKINS_UC is a saved file and no mirror. Unless download/plugins lies
+	// beside it, archives then come from the addresses that it lists, or from the official host.
+	MetadataOnly bool
 	// CABundle is PEM, trusted for TLS beside the system's authorities.
 	CABundle []byte
 	// WAR is the path of jenkins.war, which tells the core version and bundles detached plugins.
@@ -84,7 +87,10 @@ func New(options Options) (*Installer, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	in := &Installer{options: options, endpoints: newEndpoints(options.Getenv), cache: &cache{dir: options.CacheDir}}
+	if err := checkLocations(options.Getenv); err != nil {
+		return nil, err
+	}
+	in := &Installer{options: options, endpoints: newEndpoints(options.Getenv, options.MetadataOnly), cache: &cache{dir: options.CacheDir}}
 	in.image = sync.OnceValues(func() (imagePlugins, error) { return readImagePlugins(options.ImageDir, in.cache) })
 	var err error
 	if in.client, err = newClient(options.Getenv, options.CABundle); err != nil {

@@ -44,16 +44,17 @@ func TestBadMetadata(t *testing.T) {
 		reason  plugins.Reason
 		phrase  string
 	}{
-		"edited":         {"update-center.json", send(bytes.ReplaceAll(tier, []byte("2.400"), []byte("2.401"))), plugins.BadSignature, "changed after it was signed"},
-		"edited index":   {"plugin-versions.json", send(bytes.ReplaceAll(history, []byte("2.400"), []byte("2.401"))), plugins.BadSignature, "changed after it was signed"},
-		"added to":       {"update-center.json", send(bytes.Replace(tier, []byte(`,"updateCenterVersion"`), []byte(`,"plugins":{"x":{}},"updateCenterVersion"`), 1)), plugins.BadSignature, "changed"},
-		"unsigned":       {"update-center.json", send([]byte(`{"plugins":{}}`)), plugins.BadSignature, "no SHA-512 signature"},
-		"cut short":      {"update-center.json", send(tier[:len(tier)/2]), outage, "cut short"},
-		"empty":          {"update-center.json", send(nil), outage, "not update-centre metadata"},
-		"a login page":   {"update-center.json", send([]byte("<html>Sign in</html>")), outage, "not update-centre metadata"},
-		"other JSON":     {"update-center.json", send([]byte(`{"error":"x"}`)), outage, "not update-centre metadata"},
-		"too deep":       {"update-center.json", send([]byte(`{"plugins":{"a":` + strings.Repeat("[", 20000))), outage, "depth"},
-		"one huge entry": {"plugin-versions.json", send([]byte(`{"plugins":{"a":"` + strings.Repeat("x", 18<<20))), outage, "limit of 16 MiB"},
+		"edited":            {"update-center.json", send(bytes.ReplaceAll(tier, []byte("2.400"), []byte("2.401"))), plugins.BadSignature, "changed after it was signed"},
+		"edited index":      {"plugin-versions.json", send(bytes.ReplaceAll(history, []byte("2.400"), []byte("2.401"))), plugins.BadSignature, "changed after it was signed"},
+		"added to":          {"update-center.json", send(bytes.Replace(tier, []byte(`,"updateCenterVersion"`), []byte(`,"plugins":{"x":{}},"updateCenterVersion"`), 1)), plugins.BadSignature, "changed"},
+		"unsigned":          {"update-center.json", send([]byte(`{"plugins":{}}`)), plugins.BadSignature, "no SHA-512 signature"},
+		"the index instead": {"update-center.json", send(history), outage, "neither warnings nor a core"},
+		"cut short":         {"update-center.json", send(tier[:len(tier)/2]), outage, "cut short"},
+		"empty":             {"update-center.json", send(nil), outage, "not update-centre metadata"},
+		"a login page":      {"update-center.json", send([]byte("<html>Sign in</html>")), outage, "not update-centre metadata"},
+		"other JSON":        {"update-center.json", send([]byte(`{"error":"x"}`)), outage, "not update-centre metadata"},
+		"too deep":          {"update-center.json", send([]byte(`{"plugins":{"a":` + strings.Repeat("[", 20000))), outage, "depth"},
+		"one huge entry":    {"plugin-versions.json", send([]byte(`{"plugins":{"a":"` + strings.Repeat("x", 18<<20))), outage, "limit of 16 MiB"},
 		"announced as huge": {"update-center.json", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", fmt.Sprint(1<<30))
 		}, outage, "limit of 32 MiB"},
@@ -198,7 +199,7 @@ func TestAnUpdateCentreWithOnlySHA1(t *testing.T) {
 	s := newSite(t, "a:1")
 	sum := sha1.Sum(release("a:1").Archive())
 	listed := func(sum []byte) http.HandlerFunc {
-		return send(updatecenter.Sign(map[string]any{"plugins": map[string]any{"a": map[string]any{"version": "1", "requiredCore": "2.400", "sha1": sum}}}))
+		return send(updatecenter.Sign(map[string]any{"warnings": []any{}, "plugins": map[string]any{"a": map[string]any{"version": "1", "requiredCore": "2.400", "sha1": sum}}}))
 	}
 	s.replace("update-center.json", listed(sum[:]))
 	checkError(t, s.failure(ask(t, "a")), plugins.BadChecksum, "JENKINS_UC_HASH_FUNCTION")
@@ -206,4 +207,21 @@ func TestAnUpdateCentreWithOnlySHA1(t *testing.T) {
 	s.expect(ask(t, "a"), "a:1")
 	s.replace("update-center.json", listed(make([]byte, sha1.Size)))
 	checkError(t, s.failure(ask(t, "a")), plugins.BadChecksum, "SHA-1")
+}
+
+func TestAnUnindexedPinMustMatchItsManifest(t *testing.T) {
+	s := newSite(t, "a:1", "a:2")
+	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, ".hpi") {
+			_, _ = w.Write(release("a:0.9").Archive())
+			return true
+		}
+		if strings.HasSuffix(r.URL.Path, "plugin-versions.json") {
+			w.WriteHeader(http.StatusForbidden)
+			return true
+		}
+		return false
+	})
+	checkError(t, s.failure(ask(t, "a:1")), plugins.BadArchive, "a:1", "holds version 0.9")
+	s.expect(ask(t, "a:0.9"), "a:0.9")
 }

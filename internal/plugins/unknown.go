@@ -67,8 +67,10 @@ func (r *resolver) readUnindexed(ctx context.Context, pins []Want) error {
 		if err != nil {
 			return err
 		}
+		if release.Version != pin.Version {
+			return refuse(BadArchive, "the mirror's archive of %s holds version %s: repair the mirror, or correct the pin", pin, release.Version)
+		}
 		r.notify("no index lists %s, so the checksum of its first download is locked", pin)
-		release.Version = pin.Version
 		r.own[pin.Name] = release
 	}
 	return nil

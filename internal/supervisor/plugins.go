@@ -43,7 +43,7 @@ func (s *supervisor) preparePlugins(ctx context.Context, state bundle.State, con
 	for _, wanted := range config.Plugins.Wanted {
 		request.Wants = append(request.Wants, plugins.Want(wanted))
 	}
-	if request.Previous, request.Recheck, err = previousLock(state, current, config); err != nil {
+	if request.Previous, request.Recheck, err = previousLock(state, current, config, s.ownLockInUse(ctx, state, current)); err != nil {
 		return err
 	}
 	resolution, err := config.installer.Resolve(ctx, request)
@@ -55,9 +55,26 @@ func (s *supervisor) preparePlugins(ctx context.Context, state bundle.State, con
 	return config.installer.Fetch(ctx, config.lock)
 }
 
+// ownLockInUse is the user's lock from which the running or recorded one was made, or "".
+func (s *supervisor) ownLockInUse(ctx context.Context, state bundle.State, current *configuration) string {
+	if current != nil {
+		return current.Plugins.Lock
+	}
+	if state.Good.ID == "" {
+		return ""
+	}
+	good, err := s.cluster.bundle(ctx, state.Good.ID)
+	if err != nil {
+		slog.Warn("cannot tell whether spec.master.pluginLock has changed", "error", err)
+		return ""
+	}
+	return good.Plugins.Lock
+}
+
 // previousLock is the lock to stay close to, or nil for a fresh resolution. The user's own lock
-// wins until the recorded one includes it: the recorded one also holds what the user's leaves open.
-func previousLock(state bundle.State, current, next *configuration) (lock *plugins.Lock, untried bool, err error) {
+// wins until the recorded one was made from it or includes it: the recorded one also holds what the
+// user's leaves open.
+func previousLock(state bundle.State, current, next *configuration, ownInUse string) (lock *plugins.Lock, untried bool, err error) {
 	switch {
 	case next.revision == state.Good.ID && state.Lock != "":
 		lock, err = plugins.ParseLock(state.Lock)
@@ -67,7 +84,7 @@ func previousLock(state bundle.State, current, next *configuration) (lock *plugi
 	case state.Lock != "" && state.Good.Refresh == next.Plugins.Refresh:
 		lock, err = plugins.ParseLock(state.Lock)
 	}
-	if next.Plugins.Lock == "" {
+	if next.Plugins.Lock == "" || lock != nil && next.Plugins.Lock == ownInUse {
 		return lock, false, err
 	}
 	own, err := plugins.ParseLock(next.Plugins.Lock)
@@ -146,15 +163,24 @@ func (s *supervisor) auditPlugins(ctx context.Context) {
 		if config == nil {
 			continue
 		}
-		findings, err := config.installer.Audit(ctx, config.lock, config.Plugins.IgnoredWarnings)
-		debug.FreeOSMemory()
-		if err == nil {
-			s.reportFindings(findings)
-		} else if !errors.Is(err, plugins.ErrNotAudited) {
+		if err := s.auditOnce(ctx, config); err != nil {
 			slog.Warn("cannot check for security warnings", "error", err)
 			wait = auditRetryInterval
 		}
 	}
+}
+
+func (s *supervisor) auditOnce(ctx context.Context, config *configuration) error {
+	findings, err := config.installer.Audit(ctx, config.lock, config.Plugins.IgnoredWarnings)
+	debug.FreeOSMemory()
+	if errors.Is(err, plugins.ErrNotAudited) {
+		s.report.update(func(r *bundle.Report) { r.Warnings = nil })
+		return nil
+	}
+	if err == nil {
+		s.reportFindings(findings)
+	}
+	return err
 }
 
 func (s *supervisor) reportFindings(findings []plugins.Finding) {

@@ -23,7 +23,7 @@ func auditCommand() *cobra.Command {
 	f := addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return f.run(cmd, args, "", func(j job) error {
-			findings, err := j.Review(cmd.Context(), j.request)
+			findings, err := f.review(j, args)
 			if findings == nil && err != nil {
 				return err
 			}
@@ -37,6 +37,17 @@ func auditCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// review takes a lock that is the only input as it stands. Resolved again without the image that
+// it was made for, it would be another set.
+func (f *flags) review(j job, args []string) ([]plugins.Finding, error) {
+	oneFile := len(f.files) == 0 || len(f.files) == 1 && f.lock == ""
+	changed := len(args) > 0 || f.core+f.war+f.imageDir != "" || j.cmd.Flags().Changed("latest")
+	if lock := j.request.Previous; lock != nil && oneFile && !changed {
+		return j.ReviewLock(j.cmd.Context(), lock, j.request.IgnoredWarnings)
+	}
+	return j.Review(j.cmd.Context(), j.request)
 }
 
 func describeFix(finding plugins.Finding) string {

@@ -92,6 +92,9 @@ func (f *flags) run(cmd *cobra.Command, args []string, scratchIn string, do func
 		Progress: bar.update,
 		Notify:   func(message string) { cmd.PrintErrln("note:", message) },
 	}
+	if info, err := os.Stat(f.centre); err == nil {
+		options.MetadataOnly = !info.IsDir()
+	}
 	if err := f.findCore(in, &options); err != nil {
 		return err
 	}

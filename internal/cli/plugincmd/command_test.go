@@ -142,3 +142,18 @@ func TestAMirrorServesAloneWithItsSignature(t *testing.T) {
 	expect(t, "lock --core 2.500 app --update-center copy", "", 1, `signature of copy/update-center.json is refused`)
 	expect(t, "lock --core 2.500 app --update-center copy --skip-signature", "", 0, `^app:1\n`)
 }
+
+func TestALockAloneIsAuditedAsItStands(t *testing.T) {
+	startCentre(t)
+	for _, skip := range []bool{false, true} {
+		lock := &plugins.Lock{Core: "2.500", Latest: true, Skip: skip, Image: "digest", Wants: []plugins.Want{{Name: "git"}}, Plugins: []plugins.Locked{
+			{Name: "git", Version: "1", SHA256: strings.Repeat("1", 64), From: plugins.FromImage},
+			{Name: "lib", Version: "0.20", SHA256: strings.Repeat("2", 64), From: plugins.FromImage},
+		}}
+		if err := lock.Save("plugins.lock"); err != nil {
+			t.Fatal(err)
+		}
+		expect(t, "audit -f plugins.lock", "", 1, `lib +0.20 +SECURITY-7 +0.21`)
+		expect(t, "audit --lock plugins.lock --ignore SECURITY-7", "", 0, `SECURITY-7 \(ignored\)`)
+	}
+}

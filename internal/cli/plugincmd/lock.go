@@ -93,9 +93,12 @@ func mirrorCommand() *cobra.Command {
 		Short: "Copy a resolved set and the signed metadata, for a closed network",
 		Long: `Write an update centre that holds the resolved set. Serve the folder with any web server and
 set JENKINS_UC to its URL. The metadata is unchanged, so its signature still holds. A later run
-adds to the folder.`,
-		Example: `  majordomo plugins mirror -f jenkins.yaml --core 2.568.2 --to ./mirror
-  majordomo plugins lock -f jenkins.yaml --core 2.568.2 --update-center ./mirror`,
+adds to the folder.
+
+Pass the image's jenkins.war as --war. Without it, the mirror lacks the plugins that were split
+from the core, which Jenkins needs for plugins built before the split.`,
+		Example: `  majordomo plugins mirror -f jenkins.yaml --war jenkins.war --to ./mirror
+  majordomo plugins lock -f jenkins.yaml --war jenkins.war --update-center ./mirror`,
 	}
 	f := addFlags(cmd)
 	to := cmd.Flags().String("to", "", "the `DIR` to write")

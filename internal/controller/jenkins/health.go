@@ -103,7 +103,9 @@ func (p *pass) setSecure() {
 		p.fail(kind, bundle.BaseStage, "SecurityWarnings", "upgrade these, or list the ids in spec.ignoredSecurityWarnings: "+joinSome(texts))
 	case warnings != nil:
 		p.set(kind, metav1.ConditionTrue, "NoWarnings", "no security warning affects the core or a plugin")
-	case p.available() && !slices.ContainsFunc(p.status.Conditions, func(c metav1.Condition) bool { return c.Type == kind }):
+	// The last verdict stands until the next check, but with skipPlugins none may come.
+	case p.available() && (p.jenkins.Spec.Master.SkipPlugins ||
+		!slices.ContainsFunc(p.status.Conditions, func(c metav1.Condition) bool { return c.Type == kind })):
 		p.set(kind, metav1.ConditionUnknown, "NotChecked", "the update centre's warnings have not been read")
 	}
 }
