@@ -56,6 +56,17 @@ debian() {
     missing "apt-get could not install ${packages[*]}"
 }
 
+# conda-forge's Prometheus lacks it, and installing Debian's would start a server.
+unpack_promtool() {
+  [[ ! -e $CACHE/bin/promtool ]] && ! command -v promtool >/dev/null || return 0
+  local folder
+  folder=$(mktemp -d)
+  { command -v apt-get >/dev/null && (cd "$folder" && apt-get download -qq prometheus 2>/dev/null) &&
+    dpkg-deb --extract "$folder"/*.deb "$folder/files" && mv "$folder/files/usr/bin/promtool" "$CACHE/bin/"; } ||
+    missing "promtool is missing: put Prometheus' on PATH"
+  rm -rf "$folder"
+}
+
 control_plane() {
   conda "kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy" kubernetes-server=$KUBERNETES
   conda etcd etcd=3.4.16
@@ -88,7 +99,7 @@ for group in "$@"; do
     ;;
   monitoring)
     conda mailpit mailpit=1.30.1
-    conda promtool prometheus=2.34.0
+    unpack_promtool
     conda lua lua=5.4
     ;;
   ansible)
