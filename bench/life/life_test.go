@@ -63,6 +63,10 @@ func BenchmarkLife(b *testing.B) {
 	b.Run("JenkinsOperator", func(b *testing.B) { upstream(b, results, lock) })
 }
 
+// offline keeps a Jenkins that we do not supervise from asking the public update centre.
+const offline = `{name: JENKINS_JAVA_OPTS, value: "-Dhudson.model.UpdateCenter.never=true -Dhudson.model.DownloadService.never=true ` +
+	`-Dhudson.model.UpdateCenter.updateCenterUrl=file:///none/"}`
+
 // Both operators get the same files. The script makes the job, which upstream's backup leaves out.
 const (
 	files = `
@@ -72,8 +76,8 @@ metadata: {name: files}
 data:
   a.yaml: 'jenkins: {systemMessage: "%s ${VALUE}"}'
   a.groovy: |
-    def jenkins = jenkins.model.Jenkins.get()
-    if (!jenkins.getItem('app')) jenkins.createProjectFromXML('app', new ByteArrayInputStream('<project/>'.bytes))`
+    def root = jenkins.model.Jenkins.get()
+    if (!root.getItem('app')) root.createProjectFromXML('app', new ByteArrayInputStream('<project/>'.bytes))`
 	secret     = `{apiVersion: v1, kind: Secret, metadata: {name: values}, stringData: {VALUE: %s}}`
 	usingFiles = `configurationAsCode: {configurations: [{name: files}], secret: {name: values}}, groovyScripts: {configurations: [{name: files}], secret: {name: ""}}`
 )

@@ -79,7 +79,7 @@ func byItself(b *testing.B, ns *harness.Namespace, results *table, lockText stri
 	ns.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: bare}, spec: {volumes: [{name: home, hostPath: {path: %q}}], containers: [{
   name: jenkins, image: %q, command: [bash, -c, "echo launched; exec /usr/local/bin/jenkins.sh"], securityContext: {runAsUser: 0},
   resources: {requests: {cpu: 1, memory: 500Mi}, limits: {cpu: 1500m, memory: 3Gi}}, volumeMounts: [{name: home, mountPath: /var/jenkins_home}],
-  env: [{name: JAVA_OPTS, value: "-XX:MinRAMPercentage=50.0 -XX:MaxRAMPercentage=80.0 -Djenkins.install.runSetupWizard=false -Djava.awt.headless=true"}],
+  env: [`+offline+`, {name: JAVA_OPTS, value: "-XX:MinRAMPercentage=50.0 -XX:MaxRAMPercentage=80.0 -Djenkins.install.runSetupWizard=false -Djava.awt.headless=true"}],
   readinessProbe: {exec: {command: [test, -e, /var/jenkins_home/jenkins.install.InstallUtil.lastExecVersion]}, periodSeconds: 5}}]}}`, home, images.Jenkins))
 	applied := time.Now()
 	ns.Kubectl("wait", "--for=condition=Ready", "pod/bare", "--timeout=5m")

@@ -29,7 +29,7 @@ const upstreamResource = `{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metad
     volumes: [{name: backup, persistentVolumeClaim: {claimName: backup}}, {name: jar, hostPath: {path: %q, type: File}},
       {name: installer, configMap: {name: installer, defaultMode: 493}}],
     containers: [
-      {name: jenkins-master, image: %q, imagePullPolicy: IfNotPresent, resources: {}, %s volumeMounts: [
+      {name: jenkins-master, image: %q, imagePullPolicy: IfNotPresent, resources: {}, env: [` + offline + `], %s volumeMounts: [
         {name: jar, mountPath: /opt/plugin-cli.jar}, {name: installer, mountPath: /usr/local/bin/jenkins-plugin-cli, subPath: script}]},
       {name: backup, image: %q, imagePullPolicy: IfNotPresent, resources: {requests: {cpu: 100m, memory: 500Mi}, limits: {cpu: 1, memory: 2Gi}},
         env: [{name: BACKUP_DIR, value: /backup}, {name: JENKINS_HOME, value: /jenkins-home}, {name: BACKUP_COUNT, value: "3"}],
