@@ -204,10 +204,5 @@ func (p *pass) carrier(claim string) *corev1.Pod {
 }
 
 func (p *pass) dismissCarrier(ctx context.Context) error {
-	var carrier corev1.Pod
-	found, err := find(ctx, p.client, p.key(carrierName(p.jenkins.Name)), &carrier)
-	if found && p.owns(&carrier) && carrier.DeletionTimestamp == nil {
-		return p.delete(ctx, &carrier)
-	}
-	return err
+	return p.dismiss(ctx, carrierName(p.jenkins.Name))
 }

@@ -113,3 +113,13 @@ func (p *pass) owns(object metav1.Object) bool { return metav1.IsControlledBy(ob
 func (p *pass) delete(ctx context.Context, object client.Object) error {
 	return client.IgnoreNotFound(p.client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
 }
+
+// dismiss deletes a temporary pod of ours, if it is still there.
+func (p *pass) dismiss(ctx context.Context, name string) error {
+	var pod corev1.Pod
+	found, err := find(ctx, p.client, p.key(name), &pod)
+	if found && p.owns(&pod) && pod.DeletionTimestamp == nil {
+		return p.delete(ctx, &pod)
+	}
+	return err
+}

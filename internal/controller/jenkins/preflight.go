@@ -79,10 +79,5 @@ func stillCreating(status corev1.ContainerStatus) bool {
 }
 
 func (p *pass) endPull(ctx context.Context) error {
-	var pod corev1.Pod
-	found, err := find(ctx, p.client, p.key(instance.PullPodName(p.jenkins.Name)), &pod)
-	if found && p.owns(&pod) && pod.DeletionTimestamp == nil {
-		return p.delete(ctx, &pod)
-	}
-	return err
+	return p.dismiss(ctx, instance.PullPodName(p.jenkins.Name))
 }
