@@ -3,6 +3,9 @@ package harness
 import (
 	"context"
 	"fmt"
+	"net"
+	"net/http"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -29,7 +32,22 @@ func (n *Namespace) Jenkins(name string) Jenkins {
 		URL:    fmt.Sprintf("http://%s:%d", service.Spec.ClusterIP, service.Spec.Ports[0].Port),
 		User:   n.Secret(credentials, "user"),
 		Secret: n.Secret(credentials, "token"),
+		// A kept connection could lead to a JVM that has ended.
+		Transport: &http.Transport{DialContext: dialService, DisableKeepAlives: true},
 	}}
+}
+
+// serviceLag is how long a Service may refuse connections, or lose them, after its pod is ready.
+const serviceLag = 20 * time.Second
+
+func dialService(ctx context.Context, network, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: time.Second}
+	for deadline := time.Now().Add(serviceLag); ; time.Sleep(25 * time.Millisecond) {
+		connection, err := dialer.DialContext(ctx, network, address)
+		if err == nil || ctx.Err() != nil || time.Now().After(deadline) {
+			return connection, err
+		}
+	}
 }
 
 // As returns a client with other credentials. An empty user is anonymous.
@@ -38,7 +56,7 @@ func (j Jenkins) As(user, secret string) Jenkins {
 	return j
 }
 
-// Groovy runs a script in the console and returns what it printed. It outlasts a Service that lags its pod.
+// Groovy runs a script in the console and returns what it printed.
 func (j Jenkins) Groovy(script string) string {
 	j.namespace.t.Helper()
 	j.WaitPath("/api/json")
