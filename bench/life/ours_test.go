@@ -13,6 +13,7 @@ import (
 
 	"majordomo/internal/bundle"
 	"majordomo/internal/plugins"
+	"majordomo/internal/supervisor"
 	"majordomo/test/harness"
 	"majordomo/test/images"
 	"majordomo/test/machine"
@@ -35,7 +36,8 @@ func ours(b *testing.B, results *table) (lock string) {
 	lock = ns.Kubectl("get", "configmap", bundle.StateName("a"), `--output=jsonpath={.data.plugins\.lock}`)
 	remove(ns)
 	for range *rounds {
-		byItself(b, ns, results, lock)
+		byItself(b, ns, results, lock, "Jenkins by itself", nil)
+		byItself(b, ns, results, lock, "Jenkins by itself with our compiler options", supervisor.CompilerOptions)
 		apply("Apply to Ready, plugins at hand", "")
 		remove(ns)
 	}
@@ -59,7 +61,7 @@ var fullyUp = regexp.MustCompile(`(?m)^(\S+) .*Jenkins is fully up and running`)
 
 // byItself starts the same image, plugins and limits with nothing of ours. It reads the times from the
 // log afterwards, since asking Jenkins would slow it.
-func byItself(b *testing.B, ns *harness.Namespace, results *table, lockText string) {
+func byItself(b *testing.B, ns *harness.Namespace, results *table, lockText, who string, options []string) {
 	lock, err := plugins.ParseLock(lockText)
 	home := b.TempDir()
 	check := func(err error) {
@@ -79,8 +81,8 @@ func byItself(b *testing.B, ns *harness.Namespace, results *table, lockText stri
 	ns.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: bare}, spec: {volumes: [{name: home, hostPath: {path: %q}}], containers: [{
   name: jenkins, image: %q, command: [bash, -c, "echo launched; exec /usr/local/bin/jenkins.sh"], securityContext: {runAsUser: 0},
   resources: {requests: {cpu: 1, memory: 500Mi}, limits: {cpu: 1500m, memory: 3Gi}}, volumeMounts: [{name: home, mountPath: /var/jenkins_home}],
-  env: [`+offline+`, {name: JAVA_OPTS, value: "-XX:MinRAMPercentage=50.0 -XX:MaxRAMPercentage=80.0 -Djenkins.install.runSetupWizard=false -Djava.awt.headless=true"}],
-  readinessProbe: {exec: {command: [test, -e, /var/jenkins_home/jenkins.install.InstallUtil.lastExecVersion]}, periodSeconds: 5}}]}}`, home, images.Jenkins))
+  env: [`+offline+`, {name: JAVA_OPTS, value: "-XX:MinRAMPercentage=50.0 -XX:MaxRAMPercentage=80.0 -Djenkins.install.runSetupWizard=false -Djava.awt.headless=true %s"}],
+  readinessProbe: {exec: {command: [test, -e, /var/jenkins_home/jenkins.install.InstallUtil.lastExecVersion]}, periodSeconds: 5}}]}}`, home, images.Jenkins, strings.Join(options, " ")))
 	applied := time.Now()
 	ns.Kubectl("wait", "--for=condition=Ready", "pod/bare", "--timeout=5m")
 	var log string
@@ -92,8 +94,8 @@ func byItself(b *testing.B, ns *harness.Namespace, results *table, lockText stri
 	check(err)
 	up, err := time.Parse(time.RFC3339Nano, fullyUp.FindStringSubmatch(log)[1])
 	check(err)
-	results.add("Jenkins by itself, launch to up", up.Sub(launched))
-	results.add("Jenkins by itself, plain pod applied to up", up.Sub(applied))
+	results.add(who+", launch to up", up.Sub(launched))
+	results.add(who+", plain pod applied to up", up.Sub(applied))
 	ns.Kubectl("delete", "pod", "bare")
 }
 

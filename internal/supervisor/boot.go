@@ -15,22 +15,27 @@ import (
 )
 
 // boot starts a JVM and configures it before it serves. A failure leaves the home as it was.
-func (s *supervisor) boot(ctx, epoch context.Context, config *configuration, steps *timer) error {
+func (s *supervisor) boot(ctx, epoch context.Context, config *configuration, steps *timer) (err error) {
 	s.triedBoot = true
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, bridge.ReturnQueue(s.env.home))
+		}
+	}()
 	env, err := s.prepareHome(epoch, config)
 	if err != nil {
-		return errors.Join(err, bridge.ReturnQueue(s.env.home))
+		return err
 	}
 	before, err := takeCheckpoint(s.env.home)
 	if err != nil {
-		return errors.Join(err, bridge.ReturnQueue(s.env.home))
+		return err
 	}
 	steps.lap("install")
 	s.report.setPhase(bundle.Starting)
 	started, err := s.startJVM(env)
 	if err != nil {
 		s.report.setPhase(bundle.Preparing)
-		return errors.Join(err, bridge.ReturnQueue(s.env.home))
+		return err
 	}
 
 	patient, cancel := s.patience(ctx, epoch, started)
@@ -46,7 +51,7 @@ func (s *supervisor) boot(ctx, epoch context.Context, config *configuration, ste
 		started.undo = before
 		// Killed, since an orderly exit would save an empty queue over the real one.
 		s.stop(started, 0)
-		return errors.Join(err, bridge.ReturnQueue(s.env.home))
+		return err
 	}
 
 	started.serving.Store(true)

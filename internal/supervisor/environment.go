@@ -61,9 +61,16 @@ var defaultJavaOptions = []string{
 	"-Dsun.net.httpserver.nodelay=true",
 }
 
+// CompilerOptions are ten times the JVM's own thresholds, at which a third of a start's CPU goes into
+// optimizing code that never runs again.
+var CompilerOptions = []string{
+	"-XX:Tier4InvocationThreshold=50000", "-XX:Tier4MinInvocationThreshold=6000",
+	"-XX:Tier4CompileThreshold=150000", "-XX:Tier4BackEdgeThreshold=400000",
+}
+
 // childEnvironment is the container's, with what the bridge needs. The user's Java options come last, and win.
 func childEnvironment(config *configuration, javaOptions []string) []string {
-	javaOptions = slices.Concat(defaultJavaOptions, updateSiteOptions(config), javaOptions)
+	javaOptions = slices.Concat(defaultJavaOptions, CompilerOptions, updateSiteOptions(config), javaOptions)
 	own := map[string]string{
 		"JAVA_OPTS":      strings.Join(append(javaOptions, os.Getenv("JAVA_OPTS")), " "),
 		"SECRETS":        cmp.Or(os.Getenv("SECRETS"), bundle.CasCSecretsDir),

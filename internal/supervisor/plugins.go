@@ -102,7 +102,13 @@ func installPlugins(ctx context.Context, config *configuration, dir string) erro
 	if err := config.installer.Fetch(ctx, config.lock); err != nil {
 		return pluginProblem(err)
 	}
-	return config.installer.Install(config.lock, dir)
+	if err := config.installer.Install(config.lock, dir); err != nil {
+		return err
+	}
+	if err := config.lock.Unpack(dir); err != nil {
+		slog.Warn("Jenkins will unpack some plugins itself", "error", err)
+	}
+	return nil
 }
 
 // updateSiteOptions keep Jenkins itself away from the public update centre in a closed network.

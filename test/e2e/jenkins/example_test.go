@@ -5,11 +5,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -155,7 +157,9 @@ func pollAnonymously(t *testing.T, ns *harness.Namespace) (stop func(*testing.T)
 func injectSidecar(t *testing.T, ns *harness.Namespace) {
 	const container = `"image": "localhost/busybox:local", "resources": {}, "securityContext": {"runAsNonRoot": true, "allowPrivilegeEscalation": false,
 		"capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"}}`
+	var called atomic.Bool
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		called.Store(true)
 		var review admissionv1.AdmissionReview
 		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -184,4 +188,11 @@ webhooks:
   objectSelector: {matchLabels: {app: jenkins-operator}}
   rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]`, ns.Name, server.URL, base64.StdEncoding.EncodeToString(ca)))
 	t.Cleanup(func() { _, _ = ns.TryKubectl("delete", "mutatingwebhookconfiguration", ns.Name) })
+	ns.Eventually("the API server to call the webhook", func() error {
+		_, _ = ns.TryKubectl("run", "probe", "--image=none", "--labels=app=jenkins-operator", "--dry-run=server")
+		if !called.Load() {
+			return errors.New("it has not")
+		}
+		return nil
+	})
 }

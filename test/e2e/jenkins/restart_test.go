@@ -21,7 +21,7 @@ spec:
   configurationAsCode: {configurations: [{name: files}]}
   groovyScripts: {configurations: [{name: files}], secret: {name: values}}
   master:
-    plugins: [{name: github}, {name: github-branch-source}]
+    plugins: [{name: github}, {name: github-branch-source}, {name: bitbucket}]
     env: [{name: JENKINS_OPTS, value: --prefix=/ci}]
     command: [bash, -c, "/var/jenkins/scripts/init.sh && /usr/local/bin/jenkins.sh; echo ended"]`)
 	jenkins := ns.Jenkins("ci")
@@ -37,7 +37,7 @@ spec:
 		put(ns, "ConfigMap", "files", good)
 		ns.WaitCondition("jenkins/ci", "Ready", "True")
 	})
-	step(t, ns, "a GitHub seed job has its trigger and credential", func(t *testing.T, ns *harness.Namespace) { gitHubSeed(t, ns, jenkins, "ci") })
+	step(t, ns, "a seed job has its push triggers and its GitHub App", func(t *testing.T, ns *harness.Namespace) { gitHubSeed(t, ns, jenkins, "ci") })
 
 	step(t, ns, "a half-applied change is rolled back, once its build has ended", func(t *testing.T, ns *harness.Namespace) {
 		pod, jvm := field(ns, "pod/jenkins-ci", ".metadata.uid"), jvmID(jenkins)

@@ -56,9 +56,9 @@ func gitHubSeed(t *testing.T, ns *harness.Namespace, jenkins harness.Jenkins, na
 		"appId": "42", "privateKey": string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})),
 	})
 	patch(ns, name, `{seedAgent: {label: nowhere}, seedJobs: [{id: app, repositoryUrl: "http://127.0.0.1/jobs.git", repositoryBranch: main, targets: x,
-  credentialType: githubApp, credentialID: app, githubPushTrigger: true}]}`)
+  credentialType: githubApp, credentialID: app, githubPushTrigger: true, bitbucketPushTrigger: true}]}`)
 	ns.WaitCondition("jenkins/"+name, "Ready", "True")
-	await(ns, jenkins, "Jenkins.get().getItem('app-job-dsl-seed').with { [triggers.values()*.class.simpleName, assignedLabelString] }", "[[GitHubPushTrigger], nowhere]")
+	await(ns, jenkins, "Jenkins.get().getItem('app-job-dsl-seed').with { [triggers.values()*.class.simpleName.sort(), assignedLabelString] }", "[[BitBucketTrigger, GitHubPushTrigger], nowhere]")
 	await(ns, jenkins, `com.cloudbees.plugins.credentials.SystemCredentialsProvider.instance.credentials.collect {
 		[it.id, it.appID, it.privateKey.plainText.readLines()[0]] }`, "[[app, 42, -----BEGIN PRIVATE KEY-----]]")
 }
