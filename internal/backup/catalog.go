@@ -1,6 +1,8 @@
 package backup
 
 import (
+	"bytes"
+	"cmp"
 	"io/fs"
 	"slices"
 	"strings"
@@ -19,8 +21,10 @@ type catalog struct {
 	files, bytes int64
 
 	// Entries come in the order of a walk, so most share the directory of the one before.
-	lastPath string
+	lastPath []byte
 	lastDir  *node
+	// names holds one copy of the names met lately, since all builds name their files alike.
+	names [1024]string
 }
 
 // heldSegment tracks how much of a segment is still in use.
@@ -28,6 +32,8 @@ type heldSegment struct {
 	segment
 	nodes              []node
 	weight, deadWeight int64
+	// described is the dead weight that segment.Dead accounts for.
+	described int64
 	// retiring asks the next snapshot to store the segment's files afresh.
 	retiring bool
 }
@@ -38,7 +44,7 @@ type node struct {
 	segment *heldSegment // nil for a directory that only its contents imply
 	earlier *node
 	dir     *directory
-	hash    xxh3.Uint128
+	hash    uint64
 	length  int64
 	modTime int64
 	mode    fs.FileMode
@@ -73,6 +79,8 @@ func (n *node) settled() bool {
 	return n != nil && n.segment != nil && !n.segment.retiring && (n.earlier == nil || n.earlier.settled())
 }
 
+func (n *node) settledAs(mode fs.FileMode) bool { return n.settled() && n.mode == mode }
+
 func (n *node) children() []*node {
 	if n == nil || n.dir == nil {
 		return nil
@@ -101,7 +109,7 @@ func (n *node) insert(at int, name string, child *node) {
 	if n.dir == nil {
 		n.dir = new(directory)
 	}
-	child.name = strings.Clone(name)
+	child.name = name
 	n.dir.children = slices.Insert(n.dir.children, at, child)
 }
 
@@ -109,31 +117,29 @@ func (n *node) insert(at int, name string, child *node) {
 func (c *catalog) add(from indexed) {
 	held := &heldSegment{segment: from.segment, nodes: make([]node, min(max(from.Entries, 0), len(from.index)/hashSize))}
 	c.segments = append(c.segments, held)
-	for ordinal, e := range from.index.entries() {
-		if ordinal == len(held.nodes) {
-			break
-		}
-		n := &held.nodes[ordinal]
+	r := indexReader{rest: from.index}
+	for ordinal := 0; ordinal < len(held.nodes) && r.next(); ordinal++ {
+		n, e := &held.nodes[ordinal], &r.entry
 		*n = node{segment: held, hash: e.hash, length: e.length, modTime: e.modTime, mode: e.mode, recent: e.recent}
 		held.weight += e.length + entryOverhead
 		c.bytes += e.length
-		if from.isDead(ordinal) || !c.place(n, e) {
+		if from.isDead(ordinal) || !c.place(n, r.path, e.offset) {
 			c.kill(n)
 		}
 	}
 }
 
 // place fails for a tail whose beginning was lost with a damaged segment.
-func (c *catalog) place(n *node, e *entry) bool {
-	parent, name := c.parent(e.path)
+func (c *catalog) place(n *node, path []byte, offset int64) bool {
+	parent, name := c.parent(path)
 	at, old := parent.find(name)
 	var kept *node
-	if e.offset > 0 {
+	if offset > 0 {
 		size := old.size()
-		for kept = old; kept != nil && (size > e.offset || kept.length == 0); kept = kept.earlier {
+		for kept = old; kept != nil && (size > offset || kept.length == 0); kept = kept.earlier {
 			size -= kept.length
 		}
-		if size != e.offset {
+		if size != offset {
 			return false
 		}
 	}
@@ -151,15 +157,16 @@ func (c *catalog) place(n *node, e *entry) bool {
 	return true
 }
 
-func (c *catalog) parent(path string) (dir *node, name string) {
-	slash := strings.LastIndexByte(path, '/')
+func (c *catalog) parent(path []byte) (dir *node, name string) {
+	slash := bytes.LastIndexByte(path, '/')
 	if slash < 0 {
 		c.lastDir = nil
-		return &c.root, path
+		return &c.root, c.intern(path)
 	}
-	if c.lastDir == nil || c.lastPath != path[:slash] {
-		c.lastPath, c.lastDir = path[:slash], &c.root
-		for name := range strings.SplitSeq(c.lastPath, "/") {
+	if c.lastDir == nil || !bytes.Equal(c.lastPath, path[:slash]) {
+		c.lastPath, c.lastDir = append(c.lastPath[:0], path[:slash]...), &c.root
+		for part := range bytes.SplitSeq(c.lastPath, []byte("/")) {
+			name := c.intern(part)
 			at, next := c.lastDir.find(name)
 			if next == nil {
 				next = &node{mode: fs.ModeDir}
@@ -168,15 +175,26 @@ func (c *catalog) parent(path string) (dir *node, name string) {
 			c.lastDir = next
 		}
 	}
-	return c.lastDir, path[slash+1:]
+	return c.lastDir, c.intern(path[slash+1:])
+}
+
+func (c *catalog) intern(name []byte) string {
+	known := &c.names[xxh3.Hash(name)%uint64(len(c.names))]
+	if *known != string(name) {
+		*known = string(name)
+	}
+	return *known
 }
 
 func (c *catalog) remove(path string) {
-	parent, name := c.parent(path)
+	parent, name := c.parent([]byte(path))
 	if at, n := parent.find(name); n != nil {
 		c.release(n, nil)
 		parent.dir.children = slices.Delete(parent.dir.children, at, at+1)
-		parent.dir.hadConfig = parent.dir.hadConfig || name == "config.xml"
+	}
+	if name == configName {
+		parent.dir = cmp.Or(parent.dir, new(directory))
+		parent.dir.hadConfig = true
 	}
 }
 
@@ -203,20 +221,26 @@ func (c *catalog) kill(n *node) {
 }
 
 // manifest lets go of the segments that hold nothing any more, and describes the rest.
-func (c *catalog) manifest() (segments []segment) {
+func (c *catalog) manifest() (segments []*segment) {
 	c.segments = slices.DeleteFunc(c.segments, func(held *heldSegment) bool { return held.deadWeight == held.weight })
 	for _, held := range c.segments {
-		held.Dead = nil
-		for ordinal := range held.nodes {
-			switch last := len(held.Dead) - 1; {
-			case !held.nodes[ordinal].dead:
-			case last >= 0 && held.Dead[last][1] == ordinal:
-				held.Dead[last][1]++
-			default:
-				held.Dead = append(held.Dead, [2]int{ordinal, ordinal + 1})
-			}
+		if held.described != held.deadWeight {
+			held.Dead, held.described = held.deadRanges(), held.deadWeight
 		}
-		segments = append(segments, held.segment)
+		segments = append(segments, new(held.segment))
 	}
 	return segments
+}
+
+func (held *heldSegment) deadRanges() (dead [][2]int) {
+	for ordinal := range held.nodes {
+		switch last := len(dead) - 1; {
+		case !held.nodes[ordinal].dead:
+		case last >= 0 && dead[last][1] == ordinal:
+			dead[last][1]++
+		default:
+			dead = append(dead, [2]int{ordinal, ordinal + 1})
+		}
+	}
+	return dead
 }

@@ -17,6 +17,8 @@ import (
 	"majordomo/internal/backup/folder"
 )
 
+var errNoConfig = errors.New("the snapshot holds the job without its config.xml")
+
 // extraction is the plan for unpacking one snapshot.
 type extraction struct {
 	segments []indexed
@@ -24,11 +26,12 @@ type extraction struct {
 	// file gets its mode and time afterwards.
 	grown map[string]entry
 	bytes int64
-	found bool
+	// found and configured say that the snapshot has something of the job, and its config.xml.
+	found, configured bool
 }
 
 func (r *restore) plan(segments []indexed) extraction {
-	plan := extraction{grown: map[string]entry{}, found: r.Job == ""}
+	plan := extraction{grown: map[string]entry{}, found: r.Job == "", configured: r.Job == ""}
 	for _, from := range segments {
 		needed := false
 		for ordinal, e := range from.index.entries() {
@@ -37,6 +40,7 @@ func (r *restore) plan(segments []indexed) extraction {
 				continue
 			}
 			needed, plan.found, plan.bytes = true, plan.found || found, plan.bytes+e.length
+			plan.configured = plan.configured || (found && isConfigOf(e.path, r.Job))
 			if e.offset > 0 && isLocal(e.path) {
 				plan.grown[e.path] = *e
 			}
@@ -45,24 +49,30 @@ func (r *restore) plan(segments []indexed) extraction {
 			plan.segments = append(plan.segments, from)
 		}
 	}
+	// The slowest go first, so that no core idles at the end. A file costs as much as 16 KiB.
+	cost := func(of indexed) int64 { return of.Archive.Size + int64(of.Entries)<<14 }
+	slices.SortFunc(plan.segments, func(a, b indexed) int { return cmp.Compare(cost(b), cost(a)) })
 	return plan
 }
 
 // extract unpacks a snapshot into the staging directory, several segments at a time.
-func (r *restore) extract(ctx context.Context, s *Store, snapshot *record) error {
+func (r *restore) extract(ctx context.Context, s *Store, snapshot *record, needsConfig bool) error {
 	if err := s.checkKey(snapshot); err != nil {
 		return err
 	}
-	segments, err := s.readIndexes(ctx, snapshot)
+	segments, err := s.readIndexes(ctx, snapshot, &r.damaged)
 	if err != nil {
 		return err
 	}
-	if lost := s.damageIn(snapshot); len(lost) > 0 && !r.Salvage {
+	if lost := r.damaged.in(snapshot); len(lost) > 0 && !r.Salvage {
 		return lost[0]
 	}
 	plan := r.plan(segments)
 	if !plan.found {
 		return r.jobNotFound(fmt.Sprint("snapshot ", snapshot.ID))
+	}
+	if !plan.configured && needsConfig {
+		return errNoConfig
 	}
 	root, err := r.openStaging()
 	if err != nil {
@@ -77,7 +87,7 @@ func (r *restore) extract(ctx context.Context, s *Store, snapshot *record) error
 		group.Go(func() error {
 			out := root.newUnpacker()
 			defer out.cursor.Close()
-			err := r.extractSegment(groupCtx, s, from, plan, out)
+			err := r.damaged.note(from.segment, r.extractSegment(groupCtx, s, from, plan, out))
 			files.Add(out.files)
 			bytes.Add(out.bytes)
 			if r.Salvage {
@@ -90,10 +100,10 @@ func (r *restore) extract(ctx context.Context, s *Store, snapshot *record) error
 		return err
 	}
 	r.result.Files, r.result.Bytes = files.Load(), bytes.Load()
-	r.result.KeysSkipped = r.Job == "" && !s.holdsKeyOf(snapshot) && slices.ContainsFunc(snapshot.Segments, func(s segment) bool { return s.Keys })
+	r.result.KeysSkipped = r.Job == "" && !s.holdsKeyOf(snapshot) && slices.ContainsFunc(snapshot.Segments, func(s *segment) bool { return s.Keys })
 	if r.Salvage {
-		for _, err := range s.damageIn(snapshot) {
-			r.result.Damage = append(r.result.Damage, err.Error())
+		for _, err := range r.damaged.in(snapshot) {
+			r.result.Damage, r.doubtful = append(r.result.Damage, err.Error()), plan.grown
 		}
 	}
 	return root.finishGrown(plan.grown)
@@ -112,15 +122,6 @@ func (r *restore) extractSegment(ctx context.Context, s *Store, from indexed, pl
 		}
 		return err
 	})
-}
-
-func (s *Store) damageIn(snapshot *record) (all []error) {
-	for _, of := range snapshot.Segments {
-		if err := s.knownDamage(of); err != nil {
-			all = append(all, err)
-		}
-	}
-	return all
 }
 
 // stagingRoot is the open staging directory.
@@ -152,11 +153,19 @@ func (root stagingRoot) finishGrown(grown map[string]entry) error {
 	for path, last := range grown {
 		dir, name, err := cursor.Parent(path)
 		if err == nil {
-			err = cmp.Or(chmod(dir, name, last.mode), dir.SetModTime(name, last.modTime))
+			err = finishFile(dir, name, last)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) { // A salvage may have lost every piece.
 			return fmt.Errorf("restoring %s: %w", path, err)
 		}
 	}
 	return nil
+}
+
+func finishFile(dir folder.Folder, name string, last entry) error {
+	file, err := dir.Read(name)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(dir.SetModTime(name, file, last.modTime), file.Chmod(last.mode), file.Close())
 }

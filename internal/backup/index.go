@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-
-	"github.com/zeebo/xxh3"
 )
 
 // entry is a directory, a link, or a run of a file's bytes.
@@ -19,7 +17,7 @@ type entry struct {
 	recent bool
 	// position is where the bytes start in the tar stream, and offset where they belong in the file.
 	position, offset, length int64
-	hash                     xxh3.Uint128
+	hash                     uint64
 	target                   string
 }
 
@@ -28,7 +26,9 @@ const (
 	flagLink   = 2
 	flagRecent = 4
 
-	hashSize = 16
+	hashSize = 8
+	// maxPathSize is twice what Linux can open by name. It bounds the depth of a walk.
+	maxPathSize = 8192
 )
 
 // index is the encoded list of a segment's entries, in the order of its archive. It is decoded on
@@ -57,46 +57,55 @@ func (x index) add(e *entry, previous string) index {
 		x = binary.AppendVarint(x, number)
 	}
 	x = append(append(x, e.path[shared:]...), e.target...)
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(x, e.hash.Hi), e.hash.Lo)
+	return binary.BigEndian.AppendUint64(x, e.hash)
 }
 
-// next decodes one entry over its predecessor, and returns the rest of the index.
-func (x index) next(e *entry) (rest index, ok bool) {
+// indexReader decodes one entry after another. The path is apart from the entry and is overwritten
+// in place, so that loading a catalog leaves no garbage.
+type indexReader struct {
+	rest  index
+	entry entry
+	path  []byte
+}
+
+// next reports false at the end, and at a malformed entry.
+func (r *indexReader) next() bool {
+	x := r.rest
 	var numbers [9]int64
 	for i := range numbers {
 		number, size := binary.Varint(x)
 		const timeField = 2
 		if size <= 0 || (i != timeField && (number < 0 || number > 1<<56)) {
-			return nil, false
+			return false
 		}
 		numbers[i], x = number, x[size:]
 	}
 	flags, shared, suffix, target := numbers[0], numbers[6], numbers[7], numbers[8]
-	if shared > int64(len(e.path)) || suffix+target+hashSize > int64(len(x)) {
-		return nil, false
+	if shared > int64(len(r.path)) || shared+suffix > maxPathSize || suffix+target+hashSize > int64(len(x)) {
+		return false
 	}
 	hash := x[suffix+target:]
-	*e = entry{
-		path: e.path[:shared] + string(x[:suffix]), target: string(x[suffix : suffix+target]),
-		mode: fs.FileMode(numbers[1]).Perm(), modTime: numbers[2], recent: flags&flagRecent != 0,
+	r.rest, r.path = hash[hashSize:], append(r.path[:shared], x[:suffix]...)
+	r.entry = entry{
+		target: string(x[suffix : suffix+target]),
+		mode:   fs.FileMode(numbers[1]).Perm(), modTime: numbers[2], recent: flags&flagRecent != 0,
 		position: numbers[3], offset: numbers[4], length: numbers[5],
-		hash: xxh3.Uint128{Hi: binary.BigEndian.Uint64(hash), Lo: binary.BigEndian.Uint64(hash[8:])},
+		hash: binary.BigEndian.Uint64(hash),
 	}
 	if flags&flagDir != 0 {
-		e.mode |= fs.ModeDir
+		r.entry.mode |= fs.ModeDir
 	} else if flags&flagLink != 0 {
-		e.mode |= fs.ModeSymlink
+		r.entry.mode |= fs.ModeSymlink
 	}
-	return hash[hashSize:], true
+	return true
 }
 
 // entries yields each entry with its ordinal, reusing one value. It ends early on a malformed index.
 func (x index) entries() iter.Seq2[int, *entry] {
 	return func(yield func(int, *entry) bool) {
-		var e entry
-		for ordinal, rest := 0, x; len(rest) > 0; ordinal++ {
-			var ok bool
-			if rest, ok = rest.next(&e); !ok || !yield(ordinal, &e) {
+		r := indexReader{rest: x}
+		for ordinal := 0; r.next(); ordinal++ {
+			if r.entry.path = string(r.path); !yield(ordinal, &r.entry) {
 				return
 			}
 		}
@@ -105,15 +114,12 @@ func (x index) entries() iter.Seq2[int, *entry] {
 
 // check refuses an index that is malformed, or that names anything but history inside the home.
 func (x index) check() error {
-	var e entry
-	for len(x) > 0 {
-		end := e.position + e.length
-		var ok bool
-		if x, ok = x.next(&e); !ok || e.position < end {
+	for r := (indexReader{rest: x}); len(r.rest) > 0; {
+		if end := r.entry.position + r.entry.length; !r.next() || r.entry.position < end {
 			return fmt.Errorf("%w: its index is malformed", ErrDamaged)
 		}
-		if !isLocal(e.path) || !inScope(e.path) {
-			return fmt.Errorf("%w: its index names %q, which is outside a home's history", ErrDamaged, e.path)
+		if path := string(r.path); !isLocal(path) || !inScope(path) {
+			return fmt.Errorf("%w: its index names %q, which is outside a home's history", ErrDamaged, path)
 		}
 	}
 	return nil

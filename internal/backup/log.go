@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -103,11 +105,15 @@ func (s *Store) readLog(ctx context.Context) (log, error) {
 	records := make(log, len(ids))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelFetches)
+	var shared sharedSegments
 	for i, id := range ids {
 		group.Go(func() error {
 			data, err := s.readSmall(ctx, recordName(id))
 			if err == nil {
 				records[i], err = s.unseal(id, data)
+			}
+			if err == nil {
+				shared.adopt(records[i])
 			}
 			if i > 0 && errors.Is(err, fs.ErrNotExist) {
 				return nil // Pruned since the listing.
@@ -125,6 +131,21 @@ func (s *Store) readLog(ctx context.Context) (log, error) {
 		}
 	}
 	return records, nil
+}
+
+// sharedSegments keeps one copy of what manifests repeat. A busy Jenkins commits hundreds between
+// two prunings, and each names nearly all segments of the one before.
+type sharedSegments struct{ byID sync.Map }
+
+func (s *sharedSegments) adopt(r *record) {
+	for i, own := range r.Segments {
+		last, _ := s.byID.Load(own.ID)
+		if last, ok := last.(*segment); ok && reflect.DeepEqual(last, own) {
+			r.Segments[i] = last
+		} else {
+			s.byID.Store(own.ID, own)
+		}
+	}
 }
 
 func (s *Store) checkOwner(records log) error {

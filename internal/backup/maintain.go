@@ -55,6 +55,9 @@ func (w *Writer) prune(ctx context.Context, retention Retention) (result Maintai
 	if err != nil {
 		return result, err
 	}
+	if w.base != nil { // Snapshots that build on a lost object must not push out the sound ones.
+		s.damaged.noteLost(w.base.Segments, objects)
+	}
 	if err := retryRaces(func() error { return w.catchUp(ctx) }); err != nil {
 		return result, err
 	}
@@ -65,7 +68,7 @@ func (w *Writer) prune(ctx context.Context, retention Retention) (result Maintai
 	if w.superseded = w.findSuccessor(records); w.superseded != nil {
 		return result, w.superseded
 	}
-	expired := retention.expired(records, func(r *record) bool { return r.damage == nil && len(s.damageIn(r)) == 0 })
+	expired := retention.expired(records, func(r *record) bool { return r.damage == nil && len(s.damaged.in(r)) == 0 })
 	for _, r := range expired {
 		if err := s.storage.Delete(ctx, recordName(r.ID)); err != nil {
 			return result, err

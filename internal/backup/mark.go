@@ -83,14 +83,40 @@ func (s *Store) admitHome(home string) (mark, error) {
 	if m.UnflushedIn == "" {
 		return m, nil
 	}
-	root, err := folder.Open(home)
-	if err != nil {
+	if err := flush(home); err != nil {
 		return m, err
-	}
-	defer root.Close()
-	if err := root.Flush(); err != nil {
-		return m, fmt.Errorf("flushing %s: %w", home, err)
 	}
 	m.UnflushedIn = ""
 	return m, m.write(home)
+}
+
+func flush(home string) error {
+	root, err := folder.Open(home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.Flush(); err != nil {
+		return fmt.Errorf("flushing %s: %w", home, err)
+	}
+	return nil
+}
+
+// lockHome keeps two restores out of one staging directory. A home that does not exist yet is created.
+func lockHome(home string) (unlock func(), err error) {
+	if err := os.MkdirAll(home, 0o755); err != nil {
+		return nil, err
+	}
+	root, err := folder.Open(home)
+	if err != nil {
+		return nil, err
+	}
+	if !root.TryLock() {
+		root.Close()
+		return nil, fmt.Errorf("another restore into %s is under way: try again when it has ended", home)
+	}
+	return func() {
+		root.Unlock()
+		root.Close()
+	}, nil
 }

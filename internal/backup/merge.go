@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -12,8 +13,8 @@ import (
 
 // moveIntoHome moves the staged files to their places. An empty home takes a few renames.
 func (r *restore) moveIntoHome() error {
-	// Two sets of keys do not mix: the home's credentials are encrypted with its own.
-	if _, err := os.Lstat(filepath.Join(r.home, "secrets", "master.key")); err == nil && !r.Overwrite {
+	if !r.Overwrite && r.keysDiffer() {
+		r.result.KeptNewer = append(r.result.KeptNewer, "secrets")
 		for _, name := range keyNames {
 			if err := os.RemoveAll(filepath.Join(r.staging, name)); err != nil {
 				return err
@@ -24,6 +25,21 @@ func (r *restore) moveIntoHome() error {
 		return err
 	}
 	return os.MkdirAll(filepath.Join(r.home, jobsFolder), 0o755)
+}
+
+// keysDiffer reports whether the home has other keys than the snapshot. Two sets do not mix: each
+// is encrypted with its own master key.
+func (r *restore) keysDiffer() bool {
+	const masterKey = "secrets/master.key"
+	if _, err := os.Lstat(filepath.Join(r.staging, "secrets")); err != nil {
+		return false
+	}
+	present, err := os.ReadFile(filepath.Join(r.home, masterKey))
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	staged, _ := os.ReadFile(filepath.Join(r.staging, masterKey))
+	return !bytes.Equal(present, staged)
 }
 
 func (r *restore) moveChildren(dir string) error {
@@ -73,13 +89,14 @@ func (r *restore) move(path string) error {
 }
 
 func (r *restore) mayReplace(path string, staged, present fs.FileInfo) bool {
-	if _, own := r.wants(path); !own {
+	_, own := r.wants(path)
+	_, doubtful := r.doubtful[path]
+	switch {
+	case !own && !staged.IsDir():
 		return false // A folder above the job is only ever created.
-	}
-	if r.Overwrite {
+	case own && r.Overwrite:
 		return true
-	}
-	if staged.Mode().Type() != present.Mode().Type() || present.ModTime().After(staged.ModTime()) {
+	case doubtful || staged.Mode().Type() != present.Mode().Type() || present.ModTime().After(staged.ModTime()):
 		r.result.KeptNewer = append(r.result.KeptNewer, path)
 		return false
 	}

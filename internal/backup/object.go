@@ -10,6 +10,7 @@ import (
 	"hash"
 	"io"
 	"io/fs"
+	"math/bits"
 
 	"filippo.io/age"
 	"github.com/klauspost/compress/zstd"
@@ -18,9 +19,10 @@ import (
 )
 
 const (
-	bufferSize   = 128 << 10
-	windowSize   = 1 << 20
-	maxIndexSize = 256 << 20
+	bufferSize    = 128 << 10
+	windowSize    = 256 << 10
+	maxWindowSize = 8 << 20
+	maxIndexSize  = 256 << 20
 )
 
 // objectWriter compresses, perhaps encrypts, and uploads one object.
@@ -32,6 +34,7 @@ type objectWriter struct {
 	// input and stored count bytes before and after.
 	input  int64
 	stored counter
+	dense  bool
 }
 
 type counter int64
@@ -66,7 +69,33 @@ func (s *Store) createObject(ctx context.Context, name string, maxSize int64, en
 
 func (w *objectWriter) Write(data []byte) (int, error) {
 	w.input += int64(len(data))
+	// Bytes that are compressed already pass through the encoder almost for free, but only in
+	// blocks that they share with no text.
+	if dense := isDense(data); dense != w.dense {
+		if w.dense = dense; w.input > int64(len(data)) {
+			if err := w.encoder.Flush(); err != nil {
+				return 0, err
+			}
+		}
+	}
 	return w.encoder.Write(data)
+}
+
+// isDense guesses from a sample whether data is worth blocks of its own. A wrong guess costs only time.
+func isDense(data []byte) bool {
+	const leastSize, sampleSize = 8 << 10, 256
+	if len(data) < leastSize {
+		return false
+	}
+	var seen [4]uint64
+	for _, b := range data[len(data)/2:][:sampleSize] {
+		seen[b>>6] |= 1 << (b & 63)
+	}
+	values := 0
+	for _, word := range seen {
+		values += bits.OnesCount64(word)
+	}
+	return values > sampleSize/2 // Random bytes show about 162 values, and text fewer than 96.
 }
 
 // finish frees the encoder. The upload is then ready to commit.
@@ -83,7 +112,7 @@ func (w *objectWriter) finish() (digest, error) {
 type fetch struct {
 	ctx     context.Context
 	body    io.Reader
-	hash    hash.Hash
+	hash    io.Writer
 	failure error
 }
 
@@ -95,7 +124,7 @@ func (f *fetch) Read(data []byte) (int, error) {
 		return 0, f.failure
 	}
 	n, err := f.body.Read(data)
-	f.hash.Write(data[:n])
+	_, _ = f.hash.Write(data[:n])
 	if err != io.EOF {
 		f.failure = err
 	}
@@ -113,7 +142,8 @@ func (s *Store) readStored(ctx context.Context, name string, want digest, use fu
 		return err
 	}
 	defer body.Close()
-	source := &fetch{ctx: ctx, body: body, hash: sha256.New()}
+	sum := sha256.New()
+	source := &fetch{ctx: ctx, body: body, hash: sum}
 	buffered := bufio.NewReaderSize(source, int(min(max(want.Size, 0), 32<<10)))
 	if err = use(buffered); err == nil {
 		_, err = io.Copy(io.Discard, buffered)
@@ -123,7 +153,7 @@ func (s *Store) readStored(ctx context.Context, name string, want digest, use fu
 		return fmt.Errorf("reading %s from %s: %w", name, s, source.failure)
 	case errors.Is(err, ErrDamaged):
 		return fmt.Errorf("%s is %w", name, err)
-	case err == nil && hex.EncodeToString(source.hash.Sum(nil)) != want.SHA256:
+	case err == nil && hex.EncodeToString(sum.Sum(nil)) != want.SHA256:
 		return fmt.Errorf("%s is %w: its checksum does not match", name, ErrDamaged)
 	}
 	return err
@@ -154,26 +184,5 @@ func (s *Store) decoder() (*zstd.Decoder, error) {
 	if decoder, ok := s.decoders.Get().(*zstd.Decoder); ok {
 		return decoder, nil
 	}
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(windowSize))
-}
-
-func damage(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w: %s", ErrDamaged, err.Error())
-}
-
-// noteDamage remembers a segment whose reading ended in err, if that means damage.
-func (s *Store) noteDamage(of segment, err error) error {
-	if errors.Is(err, ErrDamaged) {
-		s.damaged.Store(of.ID, err)
-	}
-	return err
-}
-
-func (s *Store) knownDamage(of segment) error {
-	known, _ := s.damaged.Load(of.ID)
-	err, _ := known.(error)
-	return err
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxWindowSize))
 }

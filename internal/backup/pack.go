@@ -54,7 +54,7 @@ func (p *packer) packAll(changes []change) error {
 
 func (p *packer) pack(c change) error {
 	if c.mode.IsDir() {
-		return p.out.add(&entry{path: c.path, mode: c.mode})
+		return p.out.add(&entry{path: c.path, mode: c.mode, hash: c.listing})
 	}
 	dir, name, err := p.cursor.Parent(c.path)
 	if err != nil {
@@ -81,7 +81,7 @@ func (p *packer) packLink(c change, dir folder.Folder, name string) error {
 	if err != nil {
 		return unreadableError{err}
 	}
-	hash := xxh3.HashString128(target)
+	hash := xxh3.HashString(target)
 	if c.old.settled() && c.old.hash == hash {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (p *packer) packFile(c change, file folder.File) error {
 	}
 	e := entry{path: c.path, mode: before.Mode, modTime: before.ModTime, recent: time.Since(time.Unix(0, before.ModTime)).Abs() < clockGrain}
 	if old := c.old; old != nil {
-		sameInfo := old.settled() && old.mode == before.Mode && old.modTime == before.ModTime && old.size() == before.Size
+		sameInfo := old.settledAs(before.Mode) && old.modTime == before.ModTime && old.size() == before.Size
 		if sameInfo || before.Size >= p.out.store.sizes.tail {
 			e.offset = p.storedPrefix(file, old)
 		}
@@ -112,7 +112,7 @@ func (p *packer) packFile(c change, file folder.File) error {
 	if err := p.out.begin(&e); err != nil {
 		return err
 	}
-	if e.hash, err = p.copy(p.out.tar, file, e.offset, e.length); err != nil {
+	if e.hash, err = p.copy(p.out.archive, file, e.offset, e.length); err != nil {
 		return err
 	}
 	if e.recent || e.length > bufferSize {
@@ -139,7 +139,7 @@ func (p *packer) storedPrefix(file folder.File, old *node) (size int64) {
 }
 
 // copy writes length bytes even if the file fails to give them, since tar's header has promised them.
-func (p *packer) copy(to io.Writer, file folder.File, offset, length int64) (xxh3.Uint128, error) {
+func (p *packer) copy(to io.Writer, file folder.File, offset, length int64) (uint64, error) {
 	var failure error
 	p.hash.Reset()
 	for end := offset + length; offset < end; offset += bufferSize {
@@ -150,16 +150,16 @@ func (p *packer) copy(to io.Writer, file folder.File, offset, length int64) (xxh
 		}
 		_, _ = p.hash.Write(chunk)
 		if _, err := to.Write(chunk); err != nil {
-			return xxh3.Uint128{}, err
+			return 0, err
 		}
 		if err := p.out.ctx.Err(); err != nil {
-			return xxh3.Uint128{}, err
+			return 0, err
 		}
 	}
 	if errors.Is(failure, io.EOF) {
-		return xxh3.Uint128{}, errKeepsChanging
+		return 0, errKeepsChanging
 	} else if failure != nil {
-		return xxh3.Uint128{}, unreadableError{failure}
+		return 0, unreadableError{failure}
 	}
-	return p.hash.Sum128(), nil
+	return p.hash.Sum64(), nil
 }

@@ -24,12 +24,12 @@ type record struct {
 	// Recipient is the public half of the key that signed the record and encrypted its segments.
 	Recipient string `json:"recipient,omitempty"`
 
-	Home       string    `json:"home,omitempty"`
-	Encrypted  bool      `json:"encrypted,omitempty"`
-	Files      int64     `json:"files,omitempty"`
-	Bytes      int64     `json:"bytes,omitempty"`
-	Unreadable int       `json:"unreadable,omitempty"`
-	Segments   []segment `json:"segments,omitempty"`
+	Home       string     `json:"home,omitempty"`
+	Encrypted  bool       `json:"encrypted,omitempty"`
+	Files      int64      `json:"files,omitempty"`
+	Bytes      int64      `json:"bytes,omitempty"`
+	Unreadable int        `json:"unreadable,omitempty"`
+	Segments   []*segment `json:"segments,omitempty"`
 
 	// damage is set on a record that could not be read. Only its ID is then known.
 	damage error
@@ -109,7 +109,7 @@ func (s *Store) unseal(id int64, data []byte) (*record, error) {
 	switch {
 	case r.Version > formatVersion:
 		return nil, fmt.Errorf("%s has format version %d, and this program reads %d: upgrade Majordomo", s, r.Version, formatVersion)
-	case err != nil || r.ID != id || slices.ContainsFunc(r.Segments, func(s segment) bool { return !isLocal(s.ID) }):
+	case err != nil || r.ID != id || slices.ContainsFunc(r.Segments, func(s *segment) bool { return s == nil || !isLocal(s.ID) }):
 		return damagedRecord(id, "it is malformed"), nil
 	case s.holdsKeyOf(r) && !hmac.Equal([]byte(s.mac(sealed.Record)), []byte(sealed.MAC)):
 		return damagedRecord(id, "it was altered by someone without the key"), nil

@@ -66,6 +66,10 @@ type restore struct {
 	RestoreOptions
 	home, staging string
 	result        RestoreResult
+	// damaged starts empty, since what failed an earlier restore may have been put right.
+	damaged damageList
+	// doubtful holds the files in which a salvage may have left a gap.
+	doubtful map[string]entry
 }
 
 // Restore brings history into home, beside what is there. All is unpacked and checked in a staging
@@ -95,9 +99,21 @@ func (s *Store) Restore(ctx context.Context, home string, options RestoreOptions
 	}
 	r.Overwrite = r.Overwrite || before.lostInCrash()
 
+	unlock, err := lockHome(home)
+	if err != nil {
+		return r.result, err
+	}
+	defer unlock()
 	defer os.RemoveAll(r.staging)
+	defer r.damaged.copyTo(&s.damaged)
 	if err := r.stage(ctx, s, records.snapshots()); err != nil {
 		return r.result, err
+	}
+	// A crash must not leave empty files in place of good ones.
+	if occupied {
+		if err := flush(home); err != nil {
+			return r.result, err
+		}
 	}
 	if r.BeforeMove != nil {
 		if err := r.BeforeMove(); err != nil {
@@ -110,7 +126,11 @@ func (s *Store) Restore(ctx context.Context, home string, options RestoreOptions
 	if err := r.moveIntoHome(); err != nil {
 		return r.result, err
 	}
-	return r.result, r.completeMark(s, after, before, records).write(home)
+	after = r.completeMark(after, before, records)
+	if r.AtStart && !occupied && r.result.Files > 0 {
+		after.UnflushedIn = folder.BootID()
+	}
+	return r.result, after.write(home)
 }
 
 func (r *restore) markIncomplete(m mark) error {
@@ -121,23 +141,19 @@ func (r *restore) markIncomplete(m mark) error {
 	return m.write(r.home)
 }
 
-func (r *restore) completeMark(s *Store, m, before mark, records log) mark {
+func (r *restore) completeMark(m, before mark, records log) mark {
 	m.Complete = r.Job == "" || !before.halfRestored()
-	s.damaged.Range(func(id, _ any) bool {
+	for id := range r.damaged.Range {
 		if id, _ := id.(string); !slices.Contains(m.Damaged, id) {
 			m.Damaged = append(m.Damaged, id)
 		}
-		return true
-	})
+	}
 	if r.Job != "" {
 		return m
 	}
 	m.Seen, m.UnflushedIn = records.head(), ""
 	if r.AtStart {
 		m.Asked = cmp.Or(r.asked(), m.Asked)
-		if r.result.Files > 0 {
-			m.UnflushedIn = folder.BootID()
-		}
 	}
 	return m
 }
@@ -153,13 +169,13 @@ func (r *restore) asked() string {
 }
 
 // isDue reports whether a home that has history needs a restore all the same: one was asked for,
-// or Jenkins has run on another home since this one was last used.
+// or the store has seen another home since this one was last used with it, if it ever was.
 func (r *restore) isDue(m mark, records log) bool {
 	if asked := r.asked(); asked != "" && asked != m.Asked {
 		return true
 	}
 	newest := records.newest(kindSnapshot)
-	return m.Complete && newest != nil && newest.ID > m.Seen && newest.Home != m.Home
+	return newest != nil && (!m.Complete || (newest.ID > m.Seen && newest.Home != m.Home))
 }
 
 // holdsBuilds tells a home with a past from one into which only job definitions were copied.
@@ -184,7 +200,9 @@ func (r *restore) stage(ctx context.Context, s *Store, snapshots log) error {
 		if err != nil {
 			return err
 		}
-		if theirs, ours := records.newest(kindSnapshot), snapshots.newest(kindSnapshot); theirs != nil && (ours == nil || theirs.Time.After(ours.Time)) {
+		theirs, ours := records.newest(kindSnapshot), snapshots.newest(kindSnapshot)
+		onlyTheirs := len(snapshots) == 0 && len(records.snapshots()) > 0 // Even damaged ones forbid a blank start.
+		if onlyTheirs || (theirs != nil && (ours == nil || theirs.Time.After(ours.Time))) {
 			s, snapshots = r.Former, records.snapshots()
 		}
 	}
@@ -218,18 +236,19 @@ func (r *restore) stageSnapshot(ctx context.Context, s *Store, snapshots log) er
 			return fmt.Errorf("snapshot %d was %w in %s: `majordomo backup list` shows those that are kept", r.Snapshot, ErrNotFound, s)
 		}
 	}
+	// Jenkins deletes a job's config.xml first, so a snapshot without it may have caught half a job.
+	// But a job that was imported has never had one.
+	var unconfigured log
 	for _, snapshot := range snapshots {
-		err := snapshot.damage
-		if err == nil {
-			err = r.extract(ctx, s, snapshot)
+		switch restored, err := r.try(ctx, s, snapshot, r.Snapshot == 0); {
+		case errors.Is(err, errNoConfig):
+			unconfigured = append(unconfigured, snapshot)
+		case restored || err != nil:
+			return err
 		}
-		switch {
-		case err == nil:
-			r.result.Snapshot = new(snapshot.describe(nil))
-			return nil
-		case errors.Is(err, ErrDamaged):
-			r.result.Damage = append(r.result.Damage, fmt.Sprintf("snapshot %d: %s", snapshot.ID, err))
-		case r.Snapshot > 0 || !errors.Is(err, ErrNotFound): // A deleted job is looked for in older snapshots.
+	}
+	for _, snapshot := range unconfigured {
+		if restored, err := r.try(ctx, s, snapshot, false); restored || err != nil {
 			return err
 		}
 	}
@@ -240,12 +259,26 @@ func (r *restore) stageSnapshot(ctx context.Context, s *Store, snapshots log) er
 		ErrDamaged, s, r.result.Damage[0])
 }
 
+// try stages one snapshot. If that fails without an error, an older one may do.
+func (r *restore) try(ctx context.Context, s *Store, snapshot *record, needsConfig bool) (restored bool, err error) {
+	if err = snapshot.damage; err == nil {
+		err = r.extract(ctx, s, snapshot, needsConfig)
+	}
+	switch {
+	case err == nil:
+		r.result.Snapshot = new(snapshot.describe(nil))
+		return true, nil
+	case errors.Is(err, ErrDamaged):
+		r.result.Damage = append(r.result.Damage, fmt.Sprintf("snapshot %d: %s", snapshot.ID, err))
+	case r.Snapshot > 0 || !errors.Is(err, ErrNotFound): // A deleted job is looked for in older snapshots.
+		return false, err
+	}
+	return false, nil
+}
+
 func (r *restore) clearStaging() error {
 	r.result.Files, r.result.Bytes = 0, 0
 	if err := os.RemoveAll(r.staging); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(r.home, 0o755); err != nil {
 		return err
 	}
 	return os.Mkdir(r.staging, 0o777)

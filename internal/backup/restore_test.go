@@ -29,7 +29,7 @@ func (f *fixture) newPod(id string) RestoreResult {
 }
 
 func (f *fixture) newestSegment() segment {
-	return f.writer.base.Segments[len(f.writer.base.Segments)-1]
+	return *f.writer.base.Segments[len(f.writer.base.Segments)-1]
 }
 
 func (f *fixture) alter(object string, change func([]byte) []byte) {

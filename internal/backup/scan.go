@@ -2,12 +2,16 @@ package backup
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
+
+	"github.com/zeebo/xxh3"
 
 	"majordomo/internal/backup/folder"
 )
@@ -17,6 +21,8 @@ type change struct {
 	path string
 	mode fs.FileMode
 	old  *node
+	// listing is a directory's fingerprint.
+	listing uint64
 }
 
 // focus is the tree of hinted directories. A nil focus covers everything beneath it.
@@ -57,6 +63,9 @@ type scanner struct {
 	batches chan<- []change
 	sizes   sizes
 	scratch []byte
+	// Fingerprints are good on device, for directories that have not changed since settled.
+	device  uint64
+	settled int64
 
 	pending      []change
 	pendingBytes int64
@@ -83,6 +92,9 @@ func (s *scanner) scanHome(home folder.Folder, root *node, within focus, withKey
 
 func (s *scanner) scanName(parent folder.Folder, dir, name string, old *node, within focus) {
 	info, err := parent.Stat(name)
+	if err == nil && len(dir)+len(name) >= maxPathSize {
+		err = syscall.ENAMETOOLONG
+	}
 	if err != nil {
 		s.fail(join(dir, name), old, err)
 		return
@@ -90,22 +102,21 @@ func (s *scanner) scanName(parent folder.Folder, dir, name string, old *node, wi
 	if old != nil && old.mode.Type() != info.Mode.Type() {
 		s.removed, old = append(s.removed, join(dir, name)), nil
 	}
-	same := old.settled() && old.mode == info.Mode
 	switch info.Mode.Type() {
 	case fs.ModeDir:
 		if !isWorkspace(dir, name) {
-			s.scanDir(parent, change{join(dir, name), info.Mode, old}, same, within)
+			s.scanDir(parent, change{path: join(dir, name), mode: info.Mode, old: old}, info.Version, within)
 		}
 	case fs.ModeSymlink:
-		s.note(change{join(dir, name), info.Mode, old}, info.Size)
+		s.note(change{path: join(dir, name), mode: info.Mode, old: old}, info.Size)
 	case 0:
-		if !same || old.recent || old.modTime != info.ModTime || old.size() != info.Size {
-			s.note(change{join(dir, name), info.Mode, old}, info.Size)
+		if !old.settledAs(info.Mode) || old.recent || old.modTime != info.ModTime || old.size() != info.Size {
+			s.note(change{path: join(dir, name), mode: info.Mode, old: old}, info.Size)
 		}
 	}
 }
 
-func (s *scanner) scanDir(parent folder.Folder, dir change, same bool, within focus) {
+func (s *scanner) scanDir(parent folder.Folder, dir change, version folder.Version, within focus) {
 	if s.ctx.Err() != nil {
 		return
 	}
@@ -115,17 +126,15 @@ func (s *scanner) scanDir(parent folder.Folder, dir change, same bool, within fo
 		return
 	}
 	defer open.Close()
-	names, err := open.Names(s.scratch)
+	stored := dir.old.children()
+	names, err := s.list(open, &dir, version)
 	if err != nil {
 		s.fail(dir.path, dir.old, err)
 		return
 	}
-	if !same {
+	if !dir.old.settledAs(dir.mode) {
 		s.note(dir, 0)
 	}
-	// In this order nextBuildNumber is read after builds, and so is never behind them.
-	slices.Sort(names)
-	stored := dir.old.children()
 	for _, name := range names {
 		var old *node
 		for ; len(stored) > 0 && stored[0].name <= name; stored = stored[1:] {
@@ -144,6 +153,36 @@ func (s *scanner) scanDir(parent folder.Folder, dir change, same bool, within fo
 	}
 }
 
+// list returns a directory's names in order, in which nextBuildNumber is read after builds and so
+// is never behind them. Listing is a fifth of a walk, so the catalog's names serve if the stored
+// fingerprint shows that they are all there were, and that the directory has not changed since.
+func (s *scanner) list(open folder.Folder, dir *change, version folder.Version) (names []string, err error) {
+	trusted := s.device != 0 && version.Device == s.device && version.ChangeTime < s.settled
+	if stored := dir.old.children(); trusted && dir.old != nil {
+		names = make([]string, len(stored))
+		for i, child := range stored {
+			names[i] = child.name
+		}
+		if dir.listing = s.fingerprint(version, names); dir.listing == dir.old.hash {
+			return names, nil
+		}
+	}
+	names, err = open.Names(s.scratch)
+	if slices.Sort(names); trusted {
+		dir.listing = s.fingerprint(version, names)
+	}
+	return names, err
+}
+
+func (s *scanner) fingerprint(version folder.Version, names []string) uint64 {
+	data := binary.BigEndian.AppendUint64(s.scratch[:0], version.Inode)
+	data = binary.BigEndian.AppendUint64(data, uint64(version.ChangeTime))
+	for _, name := range names {
+		data = append(append(data, name...), '/')
+	}
+	return xxh3.Hash(data)
+}
+
 func (s *scanner) fail(file string, old *node, err error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		s.unreadable = append(s.unreadable, describeUnreadable(file, err))
@@ -155,7 +194,7 @@ func (s *scanner) fail(file string, old *node, err error) {
 // vanished keeps the history of a job that has no config.xml yet, as after an import. Nobody can
 // have deleted it in Jenkins; a seed job that fails to create it does.
 func (s *scanner) vanished(file string, old *node) {
-	if dir, name := path.Split(file); dir == jobsFolder+"/" && old.child("config.xml") == nil && holdsHistory(old) && !old.dir.hadConfig {
+	if dir, name := path.Split(file); dir == jobsFolder+"/" && old.child(configName) == nil && holdsHistory(old) && !old.dir.hadConfig {
 		s.missing = append(s.missing, name)
 	} else {
 		s.removed = append(s.removed, file)

@@ -7,7 +7,10 @@ import (
 	"strings"
 )
 
-const jobsFolder = "jobs"
+const (
+	jobsFolder = "jobs"
+	configName = "config.xml"
+)
 
 var (
 	// keyNames are stored only encrypted.
@@ -55,7 +58,7 @@ func isWorkspace(dir, name string) bool {
 // "team/app", or is the config.xml of a folder above it, without which Jenkins would not see it.
 func belongsToJob(file, job string) (own, above bool) {
 	for name := range strings.SplitSeq(job, "/") {
-		if file == "config.xml" {
+		if file == configName {
 			return false, true
 		}
 		container, rest, _ := strings.Cut(file, "/")
@@ -66,6 +69,11 @@ func belongsToJob(file, job string) (own, above bool) {
 		file = rest
 	}
 	return true, false
+}
+
+// isConfigOf tells a job's own config.xml from its other files.
+func isConfigOf(file, job string) bool {
+	return path.Base(file) == configName && strings.Count(file, "/") == 2*(strings.Count(job, "/")+1)
 }
 
 func join(dir, name string) string {

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -18,33 +17,26 @@ type indexed struct {
 }
 
 // readIndexes fetches the indexes of a snapshot. It leaves out segments that are damaged, which
-// knownDamage then explains, and those for which the store has no key.
-func (s *Store) readIndexes(ctx context.Context, snapshot *record) ([]indexed, error) {
+// known then explains, and those for which the store has no key.
+func (s *Store) readIndexes(ctx context.Context, snapshot *record, known *damageList) ([]indexed, error) {
 	all := make([]indexed, len(snapshot.Segments))
 	holdsKey := s.holdsKeyOf(snapshot)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(s.workers)
 	for i, of := range snapshot.Segments {
-		if s.knownDamage(of) != nil || (of.Encrypted && !holdsKey) {
+		if known.of(*of) != nil || (of.Encrypted && !holdsKey) {
 			continue
 		}
 		group.Go(func() error {
-			x, err := s.readIndex(ctx, of)
+			x, err := s.readIndex(ctx, *of)
 			if err == nil {
-				all[i] = indexed{of, x}
+				all[i] = indexed{*of, x}
 			}
-			return unlessDamage(err)
+			return unlessDamage(known.note(*of, err))
 		})
 	}
 	err := group.Wait()
 	return slices.DeleteFunc(all, func(x indexed) bool { return x.ID == "" }), err
-}
-
-func unlessDamage(err error) error {
-	if errors.Is(err, ErrDamaged) {
-		return nil
-	}
-	return err
 }
 
 func (s *Store) readIndex(ctx context.Context, of segment) (x index, err error) {
@@ -53,13 +45,13 @@ func (s *Store) readIndex(ctx context.Context, of segment) (x index, err error) 
 		_, err = io.ReadFull(plain, x)
 		return damage(err)
 	})
-	return x, s.noteDamage(of, err)
+	return x, err
 }
 
 // readArchive calls use for each wanted entry, in order. The content that it passes fails at its
 // end if the entry's hash does not match. The index has all that tar's headers say, so they are skipped.
 func (s *Store) readArchive(ctx context.Context, from indexed, wanted func(int, *entry) bool, use func(*entry, io.Reader) error) error {
-	return s.noteDamage(from.segment, s.readObject(ctx, from.archiveName(), from.Archive, from.Encrypted, func(tar io.Reader) error {
+	return s.readObject(ctx, from.archiveName(), from.Archive, from.Encrypted, func(tar io.Reader) error {
 		if err := from.index.check(); err != nil {
 			return err
 		}
@@ -80,7 +72,7 @@ func (s *Store) readArchive(ctx context.Context, from indexed, wanted func(int, 
 			s.bytes.Add(e.length)
 		}
 		return nil
-	}))
+	})
 }
 
 type entryContent struct {
@@ -116,7 +108,7 @@ func (c *entryContent) Read(data []byte) (int, error) {
 	switch {
 	case err != nil || c.position < end:
 		return n, err
-	case c.entry.mode.IsRegular() && c.hash.Sum128() != c.entry.hash:
+	case c.entry.mode.IsRegular() && c.hash.Sum64() != c.entry.hash:
 		return n, fmt.Errorf("%w: a file's checksum does not match", ErrDamaged)
 	}
 	return n, io.EOF

@@ -1,19 +1,14 @@
 package backup
 
 import (
-	"archive/tar"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 )
-
-const tailsFolder = ".tails"
 
 // segmentWriter fills one segment after another.
 type segmentWriter struct {
@@ -26,7 +21,7 @@ type segmentWriter struct {
 
 	current  indexed
 	archive  *objectWriter
-	tar      *tar.Writer
+	header   []byte
 	lastPath string
 
 	written []indexed
@@ -41,7 +36,7 @@ func (w *segmentWriter) add(e *entry) error {
 	return err
 }
 
-// begin writes an entry's header and sets its position. Its content then goes to w.tar.
+// begin writes an entry's header and sets its position. Its content then goes to w.archive.
 func (w *segmentWriter) begin(e *entry) error {
 	if w.archive != nil && w.archive.input+e.length > w.store.sizes.segment {
 		if err := w.closeSegment(); err != nil {
@@ -53,19 +48,8 @@ func (w *segmentWriter) begin(e *entry) error {
 			return err
 		}
 	}
-	header := tar.Header{
-		Format: tar.FormatGNU, Typeflag: tar.TypeReg, Name: e.path, Linkname: e.target,
-		Mode: int64(e.mode.Perm()), Size: e.length, ModTime: time.Unix(0, e.modTime),
-	}
-	switch {
-	case e.mode.IsDir():
-		header.Typeflag = tar.TypeDir
-	case !e.mode.IsRegular():
-		header.Typeflag = tar.TypeSymlink
-	case e.offset > 0:
-		header.Name = fmt.Sprintf("%s/%s/%d", tailsFolder, e.path, e.offset)
-	}
-	err := w.tar.WriteHeader(&header)
+	w.header = appendTarHeader(append(w.header[:0], tarPadding(w.archive.input)...), e)
+	_, err := w.archive.Write(w.header)
 	e.position = w.archive.input
 	return err
 }
@@ -89,7 +73,6 @@ func (w *segmentWriter) openSegment(maxSize int64) (err error) {
 	w.current = indexed{segment: segment{ID: newSegmentID(), Encrypted: w.encrypt, Keys: w.keys}, index: w.current.index[:0]}
 	w.lastPath = ""
 	w.archive, err = w.store.createObject(w.ctx, w.current.archiveName(), maxSize, w.encrypt, w.encoder)
-	w.tar = tar.NewWriter(w.archive)
 	return err
 }
 
@@ -101,7 +84,7 @@ func (w *segmentWriter) closeSegment() (err error) {
 		w.abort()
 		return nil
 	}
-	if err := w.tar.Close(); err != nil {
+	if _, err := w.archive.Write(slices.Concat(tarPadding(w.archive.input), tarZeros[:])); err != nil {
 		return err
 	}
 	if w.current.Archive, err = w.archive.finish(); err != nil {

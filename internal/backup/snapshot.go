@@ -87,12 +87,16 @@ func (w *Writer) attemptSnapshot(ctx context.Context, home string, within focus)
 	if w.base != nil && w.base.Unreadable > 0 {
 		within = nil // Only a full walk can tell that nothing is unreadable any more.
 	}
+	started := w.store.now()
 	if result, err = w.storeChanges(ctx, root, within, encrypt); err != nil {
 		return result, err
 	}
 	next := &record{
 		ID: w.head + 1, Kind: kindSnapshot, Home: state.Home, Encrypted: encrypt, Segments: w.catalog.manifest(),
 		Files: w.catalog.files, Bytes: w.catalog.bytes, Unreadable: len(result.Unreadable),
+	}
+	if err := w.outlastedPruning(ctx, started, next); err != nil {
+		return result, err
 	}
 	if result.Unchanged = w.repeatsBase(next); !result.Unchanged {
 		if err := w.commit(ctx, next); err != nil {
@@ -104,8 +108,23 @@ func (w *Writer) attemptSnapshot(ctx context.Context, home string, within focus)
 	return result, nil
 }
 
+// outlastedPruning looks for the segments of a slow snapshot. Two commands share one claim, and to
+// the other's pruning those segments have been garbage all the while.
+func (w *Writer) outlastedPruning(ctx context.Context, started time.Time, next *record) error {
+	if w.store.now().Sub(started) < pruneDelay/2 {
+		return nil
+	}
+	if err := w.store.checkSizes(ctx, next.Segments); err != nil {
+		return err
+	}
+	if w.reliesOnDamage() {
+		return errRaced
+	}
+	return nil
+}
+
 func (w *Writer) reliesOnDamage() bool {
-	return slices.ContainsFunc(w.catalog.segments, func(held *heldSegment) bool { return w.store.knownDamage(held.segment) != nil })
+	return slices.ContainsFunc(w.catalog.segments, func(held *heldSegment) bool { return w.store.damaged.of(held.segment) != nil })
 }
 
 func (w *Writer) repeatsBase(next *record) bool {
@@ -119,7 +138,10 @@ func (w *Writer) storeChanges(ctx context.Context, home folder.Folder, within fo
 	s.startProgress(0)
 	group, ctx := errgroup.WithContext(ctx)
 	batches := make(chan []change, s.workers)
-	scan := &scanner{ctx: ctx, batches: batches, sizes: s.sizes, scratch: make([]byte, 32<<10)}
+	scan := &scanner{
+		ctx: ctx, batches: batches, sizes: s.sizes, scratch: make([]byte, 32<<10),
+		device: home.LocalDevice(), settled: time.Now().Add(-s.grain).UnixNano(),
+	}
 	packers := make([]*packer, s.workers+1)
 	for i := range packers {
 		keys := i == s.workers

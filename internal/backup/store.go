@@ -53,13 +53,16 @@ type Store struct {
 	options  Options
 	identity *age.X25519Identity
 	now      func() time.Time
+	// grain is clockGrain, where it concerns directories.
+	grain time.Duration
+	// workers are one more than the cores, since one often waits for a disk.
 	workers  int
 	sizes    sizes
 	decoders sync.Pool
 
 	// damaged holds the IDs of segments that failed a restore or a verification. The next snapshot
 	// stores their files afresh.
-	damaged sync.Map
+	damaged damageList
 
 	files, bytes, totalBytes atomic.Int64
 }
@@ -80,7 +83,7 @@ type sizes struct {
 // Open checks the options. It does not touch the store.
 func Open(options Options) (*Store, error) {
 	s := &Store{
-		storage: storage.Dir(options.Dir), options: options, now: time.Now, workers: min(runtime.GOMAXPROCS(0), 4),
+		storage: storage.Dir(options.Dir), options: options, now: time.Now, grain: clockGrain, workers: min(runtime.GOMAXPROCS(0)+1, 4),
 		sizes: sizes{segment: 64 << 20, tail: 1 << 20, reclaim: 1 << 20, batch: 1024},
 	}
 	var err error

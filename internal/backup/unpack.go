@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 
 	"majordomo/internal/backup/folder"
 )
@@ -25,14 +26,12 @@ func (u *unpacker) unpack(e *entry, content io.Reader, severalPieces bool) error
 	case err != nil:
 	case e.mode.IsDir():
 		err = u.makeDir(dir, name, e.mode.Perm()|0o700)
-	case !e.mode.IsRegular():
-		err = dir.Symlink(e.target, name)
-	case severalPieces:
-		err = u.writeFile(dir, name, 0o600, e, content)
+	case e.mode.IsRegular():
+		err = u.writeFile(dir, name, e, content, severalPieces)
+	case name == e.path: // Jenkins would write through it, and no snapshot could be taken.
+		err = fmt.Errorf("%w: its %s is a symbolic link", ErrDamaged, name)
 	default:
-		if err = u.writeFile(dir, name, e.mode, e, content); err == nil {
-			err = dir.SetModTime(name, e.modTime)
-		}
+		err = dir.Symlink(e.target, name)
 	}
 	if err != nil && !errors.Is(err, ErrDamaged) {
 		return fmt.Errorf("restoring %s: %w", e.path, err)
@@ -51,14 +50,21 @@ func (u *unpacker) makeDir(parent folder.Folder, name string, mode fs.FileMode) 
 	return chmod(parent, name, mode)
 }
 
-func (u *unpacker) writeFile(dir folder.Folder, name string, mode fs.FileMode, e *entry, content io.Reader) error {
-	file, err := dir.Write(name, mode)
+func (u *unpacker) writeFile(dir folder.Folder, name string, e *entry, content io.Reader, severalPieces bool) error {
+	mode, flags := e.mode, os.O_TRUNC // An imported archive may hold a file twice.
+	if severalPieces {
+		mode, flags = 0o600, 0
+	}
+	file, err := dir.Write(name, flags, mode)
 	if err != nil {
 		return err
 	}
 	_, err = io.CopyBuffer(io.NewOffsetWriter(file, e.offset), content, u.buffer)
 	if err == nil && mode&u.umask != 0 {
 		err = file.Chmod(mode)
+	}
+	if err == nil && !severalPieces {
+		err = dir.SetModTime(name, file, e.modTime)
 	}
 	if err = cmp.Or(err, file.Close()); err != nil {
 		return err

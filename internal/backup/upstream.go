@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -71,7 +70,7 @@ func (r *restore) importArchive(ctx context.Context, s *Store, file string) erro
 		return err
 	}
 	defer body.Close()
-	source := &fetch{ctx: ctx, body: body, hash: sha256.New()}
+	source := &fetch{ctx: ctx, body: body, hash: io.Discard}
 	plain, err := decompress(source, file)
 	if err != nil {
 		return cmp.Or(source.failure, damage(err))

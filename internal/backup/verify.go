@@ -51,11 +51,11 @@ func (s *Store) Verify(ctx context.Context) (VerifyResult, error) {
 				check = s.verifySealed
 			}
 			group.Go(func() error {
-				err := check(ctx, of)
+				err := check(ctx, *of)
 				if err == nil {
 					s.damaged.Delete(of.ID) // Someone has put it back.
 				}
-				return unlessDamage(s.noteDamage(of, err))
+				return unlessDamage(s.damaged.note(*of, err))
 			})
 		}
 	}
@@ -63,7 +63,7 @@ func (s *Store) Verify(ctx context.Context) (VerifyResult, error) {
 		return result, err
 	}
 	for _, snapshot := range records.snapshots() {
-		result.Snapshots = append(result.Snapshots, snapshot.describe(cmp.Or(append(s.damageIn(snapshot), snapshot.damage)...)))
+		result.Snapshots = append(result.Snapshots, snapshot.describe(cmp.Or(append(s.damaged.in(snapshot), snapshot.damage)...)))
 	}
 	return result, nil
 }

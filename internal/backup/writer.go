@@ -70,6 +70,11 @@ func (w *Writer) reload(ctx context.Context) error {
 	if w.superseded = w.findSuccessor(records); w.superseded != nil {
 		return w.superseded
 	}
+	if len(records) == 0 && w.base == nil { // A writer with a snapshot has a home to refill the store from.
+		if err := w.store.checkNoOrphans(ctx); err != nil {
+			return err
+		}
+	}
 	base := records.newest(kindSnapshot)
 	if base != nil {
 		if err := w.store.checkKey(base); err != nil && base.Encrypted {
@@ -137,6 +142,9 @@ func (w *Writer) commit(ctx context.Context, r *record) error {
 	if err != nil {
 		return err
 	}
+	if len(data) > maxRecordSize {
+		return fmt.Errorf("the snapshot's manifest would take more than %d MiB, which no reader accepts: keep fewer builds, or start a new store", maxRecordSize>>20)
+	}
 	err = storage.Put(ctx, s.storage, recordName(r.ID), bytes.NewReader(data), storage.CreateOptions{IfAbsent: true})
 	if errors.Is(err, fs.ErrExist) {
 		return errRaced
@@ -162,7 +170,7 @@ func (w *Writer) loadCatalog(ctx context.Context) error {
 	if err := s.checkSizes(ctx, w.base.Segments); err != nil {
 		return err
 	}
-	segments, err := s.readIndexes(ctx, w.base)
+	segments, err := s.readIndexes(ctx, w.base, &s.damaged)
 	for i := range segments {
 		w.catalog.add(segments[i])
 		segments[i].index = nil
@@ -171,14 +179,25 @@ func (w *Writer) loadCatalog(ctx context.Context) error {
 }
 
 // checkSizes finds lost and truncated objects, at the price of one listing.
-func (s *Store) checkSizes(ctx context.Context, segments []segment) error {
+func (s *Store) checkSizes(ctx context.Context, segments []*segment) error {
 	sizes, err := s.storage.List(ctx, dataFolder)
+	if err == nil {
+		s.damaged.noteLost(segments, sizes)
+	}
+	return err
+}
+
+// checkNoOrphans refuses a store whose log is gone or has not been copied yet. Even a first backup
+// that was killed leaves its claim there.
+func (s *Store) checkNoOrphans(ctx context.Context) error {
+	objects, err := s.storage.List(ctx, dataFolder)
 	if err != nil {
 		return err
 	}
-	for _, of := range segments {
-		if name := of.archiveName(); sizes[name[len(dataFolder)+1:]] != of.Archive.Size {
-			s.damaged.Store(of.ID, fmt.Errorf("%s is %w: it is missing or has the wrong size", name, ErrDamaged))
+	for name := range objects {
+		if ownObject.MatchString(name) {
+			return fmt.Errorf("%s is %w: it has segments in %s/ but nothing in %s/: put that back, or move %[3]s/ away to start without history",
+				s, ErrDamaged, dataFolder, logFolder)
 		}
 	}
 	return nil

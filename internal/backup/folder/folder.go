@@ -13,6 +13,15 @@ type Info struct {
 	Mode    fs.FileMode
 	Size    int64
 	ModTime int64 // nanoseconds since 1970
+	// Version is set for a directory on Linux.
+	Version Version
+}
+
+// Version changes whenever a directory gains or loses a name, if its device is a LocalDevice.
+// Unlike a modification time, no program can set it back.
+type Version struct {
+	Device, Inode uint64
+	ChangeTime    int64
 }
 
 // Cursor moves about beneath a root, keeping the directories of its last path open.

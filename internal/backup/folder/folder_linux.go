@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -77,18 +78,42 @@ func (f Folder) Stat(name string) (Info, error) {
 }
 
 func infoOf(stat *unix.Stat_t) Info {
-	mode := fs.FileMode(stat.Mode).Perm()
+	info := Info{Mode: fs.FileMode(stat.Mode).Perm(), Size: stat.Size, ModTime: stat.Mtim.Nano()}
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 	case unix.S_IFDIR:
-		mode |= fs.ModeDir
+		info.Mode |= fs.ModeDir
+		info.Version = Version{Device: stat.Dev, Inode: stat.Ino, ChangeTime: stat.Ctim.Nano()}
 	case unix.S_IFLNK:
-		mode |= fs.ModeSymlink
+		info.Mode |= fs.ModeSymlink
 	default:
-		mode |= fs.ModeIrregular
+		info.Mode |= fs.ModeIrregular
 	}
-	return Info{Mode: mode, Size: stat.Size, ModTime: stat.Mtim.Nano()}
+	return info
 }
+
+// LocalDevice returns the directory's device if its file system is known to keep exact change
+// times, which network and FUSE ones may not. Otherwise it returns 0.
+func (f Folder) LocalDevice() uint64 {
+	var system unix.Statfs_t
+	if unix.Fstatfs(int(f), &system) != nil {
+		return 0
+	}
+	switch uint32(system.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
+		info, _ := f.Stat(".")
+		return info.Version.Device
+	}
+	return 0
+}
+
+// TryLock fails only if another holds the directory's lock, not where there are no locks.
+func (f Folder) TryLock() bool {
+	return !errors.Is(unix.Flock(int(f), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+}
+
+// Unlock frees the lock even while a forked child still has the directory open.
+func (f Folder) Unlock() { _ = unix.Flock(int(f), unix.LOCK_UN) }
 
 // Read opens a file for reading.
 func (f Folder) Read(name string) (File, error) {
@@ -97,8 +122,8 @@ func (f Folder) Read(name string) (File, error) {
 }
 
 // Write opens a file for writing, creating it if need be.
-func (f Folder) Write(name string, mode fs.FileMode) (File, error) {
-	fd, err := f.open(name, unix.O_WRONLY|unix.O_CREAT|unix.O_NOFOLLOW, mode)
+func (f Folder) Write(name string, flags int, mode fs.FileMode) (File, error) {
+	fd, err := f.open(name, flags|unix.O_WRONLY|unix.O_CREAT|unix.O_NOFOLLOW, mode)
 	return File(fd), err
 }
 
@@ -123,10 +148,16 @@ func (f Folder) Symlink(target, name string) error {
 	return call("symlink", name, func() error { return unix.Symlinkat(target, int(f), name) })
 }
 
-// SetModTime sets a file's modification time, in nanoseconds since 1970.
-func (f Folder) SetModTime(name string, nanoseconds int64) error {
+// SetModTime sets the modification time of an open file, in nanoseconds since 1970. Going by its
+// descriptor spares a lookup, and package unix has no call for that.
+func (Folder) SetModTime(name string, file File, nanoseconds int64) error {
 	times := [2]unix.Timespec{{Nsec: unix.UTIME_OMIT}, unix.NsecToTimespec(nanoseconds)}
-	return call("utimes", name, func() error { return unix.UtimesNanoAt(int(f), name, times[:], unix.AT_SYMLINK_NOFOLLOW) })
+	return call("utimes", name, func() error {
+		if _, _, errno := unix.Syscall6(unix.SYS_UTIMENSAT, uintptr(file), 0, uintptr(unsafe.Pointer(&times)), 0, 0, 0); errno != 0 {
+			return errno
+		}
+		return nil
+	})
 }
 
 // Flush makes all that was written to the directory's file system durable.

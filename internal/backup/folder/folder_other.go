@@ -56,8 +56,8 @@ func (f Folder) Read(name string) (File, error) {
 }
 
 // Write opens a file for writing, creating it if need be.
-func (f Folder) Write(name string, mode fs.FileMode) (File, error) {
-	file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE, mode)
+func (f Folder) Write(name string, flags int, mode fs.FileMode) (File, error) {
+	file, err := f.root.OpenFile(name, flags|os.O_WRONLY|os.O_CREATE, mode)
 	return File{file}, err
 }
 
@@ -70,13 +70,22 @@ func (f Folder) Readlink(name string) (string, error) { return f.root.Readlink(n
 // Symlink creates a link.
 func (f Folder) Symlink(target, name string) error { return f.root.Symlink(target, name) }
 
-// SetModTime sets a file's modification time, in nanoseconds since 1970.
-func (f Folder) SetModTime(name string, nanoseconds int64) error {
+// SetModTime sets the modification time of an open file, in nanoseconds since 1970.
+func (f Folder) SetModTime(name string, _ File, nanoseconds int64) error {
 	return f.root.Chtimes(name, time.Time{}, time.Unix(0, nanoseconds))
 }
 
 // Flush does nothing: only the supervisor needs it, and that runs on Linux.
 func (Folder) Flush() error { return nil }
+
+// LocalDevice is unknown here.
+func (Folder) LocalDevice() uint64 { return 0 }
+
+// TryLock locks nothing here.
+func (Folder) TryLock() bool { return true }
+
+// Unlock does nothing.
+func (Folder) Unlock() {}
 
 // BootID is unknown here.
 func BootID() string { return "" }

@@ -18,7 +18,11 @@ import (
 	"majordomo/internal/cli/command"
 )
 
-const maxKeyFile = 64 << 10
+const (
+	maxKeyFile = 64 << 10
+	// gcPercent is low because the list of files is nearly all of the heap, and stays alive.
+	gcPercent = 40
+)
 
 // place is where a command works: in a pod, or on the home and store that flags name.
 type place struct {
@@ -138,8 +142,7 @@ func (l local) Create(ctx context.Context) (result backup.SnapshotResult, err er
 	if err := backup.CheckHome(l.home); err != nil {
 		return result, err
 	}
-	// The list of files is nearly all of the heap, and all of it stays alive.
-	defer debug.SetGCPercent(debug.SetGCPercent(40))
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	writer, err := l.Claim(ctx, "")
 	if err != nil {
 		return result, err
@@ -153,5 +156,6 @@ func (l local) Create(ctx context.Context) (result backup.SnapshotResult, err er
 }
 
 func (l local) Restore(ctx context.Context, request control.RestoreRequest) (backup.RestoreResult, error) {
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	return l.Store.Restore(ctx, l.home, request.Options(l.archives))
 }
