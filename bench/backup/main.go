@@ -1,18 +1,16 @@
 //go:build linux
 
 // Command backup times the snapshot store beside the Jenkins Operator's scripts and restic, on a
-// synthetic home, and prints a Markdown table.
+// synthetic home. It logs each run as it ends, and then prints Markdown tables.
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"majordomo/test/upstreambackup"
 )
@@ -20,14 +18,18 @@ import (
 const buildsPerBackup = 20
 
 var (
-	majordomo = flag.String("majordomo", "majordomo", "the majordomo program")
-	scripts   = flag.String("upstream", "", "the backup/pvc/bin folder of the Jenkins Operator")
-	resticAt  = flag.String("restic", "", "the restic program")
-	files     = flag.Int("files", 100_000, "files in the home")
-	scale     = flag.Float64("scale", 1, "size of the files, relative to 10 kB on average")
-	runs      = flag.Int("runs", 3, "runs of the first backup and of the restore")
-	backups   = flag.Int("backups", 10, "backups in each store, the first included")
-	parent    = flag.String("dir", "", "where to work (default: the temporary folder)")
+	majordomo  = flag.String("majordomo", "majordomo", "the majordomo program")
+	scripts    = flag.String("upstream", "", "the backup/pvc/bin folder of the Jenkins Operator")
+	resticAt   = flag.String("restic", "", "the restic program")
+	resticEnds = flag.Bool("restic-ends", false, "restic takes only the first and the last backup")
+	files      = flag.Int("files", 100_000, "files in the home")
+	scale      = flag.Float64("scale", 1, "size of the files, relative to 10 kB on average")
+	runs       = flag.Int("runs", 3, "runs of the first backup")
+	restores   = flag.Int("restores", 3, "runs of the restore")
+	backups    = flag.Int("backups", 10, "backups in each store, the first included")
+	parent     = flag.String("dir", "", "where to work (default: the temporary folder)")
+	homes      = flag.String("homes", "", "a folder that keeps the generated home for later runs")
+	asWriter   = flag.Bool("as-writer", false, "for the benchmark's own child process")
 )
 
 // contestant is a tool and its figures.
@@ -35,61 +37,77 @@ type contestant struct {
 	tool
 	store                  string
 	first, later, restores []cost
-	firstBytes, allBytes   int64
+	// removedBytes is the size of the whole copies that were counted and then deleted.
+	firstBytes, allBytes, removedBytes int64
+}
+
+// field holds the contestants. A peer that was not given is nil.
+type field struct{ commandLine, supervisor, upstream, restic *contestant }
+
+// lineUp starts with another contestant in each round.
+func (f field) lineUp(round int) []*contestant {
+	all := slices.DeleteFunc([]*contestant{f.commandLine, f.upstream, f.supervisor, f.restic}, func(c *contestant) bool { return c == nil })
+	return slices.Concat(all[round%len(all):], all[:round%len(all)])
 }
 
 func main() {
 	flag.Parse()
+	log.SetFlags(log.Ltime)
+	if *asWriter {
+		if err := serveAsWriter(flag.Arg(0), flag.Arg(1)); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	if *runs < 1 || *backups < 2 {
+		log.Fatal("-runs must be at least 1, and -backups at least 2")
+	}
 	work, err := os.MkdirTemp(*parent, "bench-backup")
 	if err != nil {
 		log.Fatal(err)
 	}
 	err = run(work)
-	if os.RemoveAll(work); err != nil {
+	log.Print("deleting ", work)
+	if err := cmp.Or(err, removeWork(work)); err != nil {
 		log.Fatal(err)
 	}
 }
 
 func run(work string) error {
-	h, err := newHome(filepath.Join(work, "home"), *files, *scale)
+	log.Print("preparing the home")
+	h, err := openHome(cmp.Or(*homes, work), *files, *scale)
 	if err != nil {
 		return err
 	}
-	count, bytes, err := sizeOf(h.dir)
-	if err != nil {
-		return err
-	}
-	tools := []tool{commandLine(*majordomo, h.dir)}
+	enter := func(t tool) *contestant { return &contestant{tool: t} }
+	f := field{commandLine: enter(commandLine(*majordomo, h.dir)), supervisor: enter(supervised(h.dir))}
 	if *scripts != "" {
 		copied, err := upstreambackup.Copy(*scripts, work)
 		if err != nil {
 			return err
 		}
-		tools = append(tools, upstream(copied, h.dir))
+		f.upstream = enter(upstream(copied, h.dir))
 	}
 	if *resticAt != "" {
-		tools = append(tools, restic(*resticAt, h.dir))
+		f.restic = enter(restic(*resticAt, h.dir))
 	}
-	var field []*contestant
-	for i, t := range append(tools, supervised(h.dir)) {
-		field = append(field, &contestant{tool: t, store: filepath.Join(work, fmt.Sprint("store-", i))})
+	if err := f.backUp(h, work); err != nil {
+		return err
 	}
-	// Linux counts a parent's memory in its child's peak, so the writer in this process goes last.
-	for _, group := range [][]*contestant{field[:len(tools)], field[len(tools):]} {
-		if err := race(h, group, work); err != nil {
-			return err
-		}
+	if err := f.restore(h, work); err != nil {
+		return err
 	}
-	fmt.Printf("%d files, %d MB.\n\n", count, bytes/1e6)
-	printTable(field)
+	f.printFigures()
+	fmt.Println()
+	f.printTargets()
 	return nil
 }
 
-// race lets the contestants take turns at each step, so that a busy spell slows them alike.
-func race(h *home, field []*contestant, work string) error {
-	for range *runs {
-		for _, c := range field {
-			if err := c.firstBackup(); err != nil {
+// backUp lets the contestants take turns at each step, so that a busy spell slows them alike.
+func (f field) backUp(h *home, work string) error {
+	for round := range *runs {
+		for _, c := range f.lineUp(round) {
+			if err := c.firstBackup(h, work); err != nil {
 				return err
 			}
 		}
@@ -99,15 +117,11 @@ func race(h *home, field []*contestant, work string) error {
 		if err != nil {
 			return err
 		}
-		for _, c := range field {
-			if err := c.laterBackup(number, changed); err != nil {
-				return err
+		for _, c := range f.lineUp(number) {
+			if c == f.restic && *resticEnds && number < *backups {
+				continue
 			}
-		}
-	}
-	for run := range *runs {
-		for _, c := range field {
-			if err := c.timeRestore(h, work, run == 0); err != nil {
+			if err := c.laterBackup(number, changed); err != nil {
 				return err
 			}
 		}
@@ -115,30 +129,67 @@ func race(h *home, field []*contestant, work string) error {
 	return nil
 }
 
-func (c *contestant) firstBackup() error {
+func (f field) restore(h *home, work string) error {
+	source, err := readTree(h.dir, true)
+	if err != nil {
+		return err
+	}
+	for round := range *restores {
+		for _, c := range f.lineUp(round) {
+			if err := c.timeRestore(source, work); err != nil {
+				return err
+			}
+		}
+	}
+	fmt.Printf("%d files and %d MB at the last backup.\n\n", source.files.Load(), source.bytes.Load()/1e6)
+	return nil
+}
+
+func (c *contestant) record(costs *[]cost, step string, took cost) {
+	*costs = append(*costs, took)
+	log.Printf("%-12s %-20s %7.3f s wall %7.3f s CPU %4.0f MiB", step, c.name, took.Wall, took.CPU, took.MiB)
+}
+
+func (c *contestant) firstBackup(h *home, work string) (err error) {
 	if err := os.RemoveAll(c.store); err != nil {
 		return err
 	}
-	if err := os.Mkdir(c.store, 0o755); err != nil {
+	// A machine may drop what has not been read for a while, so each tool's input is read just before.
+	if _, err := readTree(h.dir, false); err != nil {
+		return err
+	}
+	if c.store, err = os.MkdirTemp(work, "store"); err != nil {
 		return err
 	}
 	took, err := c.backup(c.store, 1, nil)
-	if c.first = append(c.first, took); err == nil {
-		_, c.firstBytes, err = sizeOf(c.store)
+	if err != nil {
+		return err
 	}
+	c.record(&c.first, "backup 1", took)
+	c.firstBytes, err = bytesIn(c.store)
+	c.allBytes = c.firstBytes
 	return err
 }
 
 func (c *contestant) laterBackup(number int, changed []string) error {
-	took, err := c.backup(c.store, number, changed)
-	if c.later = append(c.later, took); err == nil {
-		_, c.allBytes, err = sizeOf(c.store)
+	if c.wholeCopies {
+		c.removedBytes = c.allBytes
+		if err := cmp.Or(os.RemoveAll(c.store), os.Mkdir(c.store, 0o755)); err != nil {
+			return err
+		}
 	}
+	took, err := c.backup(c.store, number, changed)
+	if err != nil {
+		return err
+	}
+	c.record(&c.later, fmt.Sprint("backup ", number), took)
+	bytes, err := bytesIn(c.store)
+	c.allBytes = c.removedBytes + bytes
 	return err
 }
 
 // timeRestore leaves its copy in place: ext4 is slow to reuse inodes that were just freed.
-func (c *contestant) timeRestore(h *home, work string, compare bool) error {
+func (c *contestant) timeRestore(source *tree, work string) error {
 	if c.restore == nil {
 		return nil
 	}
@@ -146,54 +197,17 @@ func (c *contestant) timeRestore(h *home, work string, compare bool) error {
 	if err != nil {
 		return err
 	}
-	took, err := c.restore(c.store, *backups, to)
-	if c.restores = append(c.restores, took); err != nil || !compare {
+	if err := warm(c.store); err != nil {
 		return err
 	}
-	// Upstream leaves out each job's config.xml.
-	if output, err := exec.Command("diff", "-rq", "--exclude=config.xml", h.dir+"/jobs", to+"/jobs").CombinedOutput(); err != nil {
-		return fmt.Errorf("%s restored another tree: %.500s", c.name, output)
+	took, err := c.restore(c.store, *backups, to)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-func printTable(field []*contestant) {
-	row := func(title string, cell func(*contestant) string) {
-		cells := []string{title}
-		for _, c := range field {
-			cells = append(cells, cell(c))
-		}
-		fmt.Println("|", strings.Join(cells, " | "), "|")
+	c.record(&c.restores, "restore", took)
+	restored, err := readTree(to, true)
+	if err == nil && restored.digest.Load() != source.digest.Load() {
+		return fmt.Errorf("%s restored another tree than it backed up", c.name)
 	}
-	row("", func(c *contestant) string { return c.name })
-	row("---", func(*contestant) string { return "---" })
-	row("First backup, wall / CPU s", func(c *contestant) string { return times(c.first) })
-	row(fmt.Sprintf("After %d new builds, wall / CPU s", buildsPerBackup), func(c *contestant) string { return times(c.later) })
-	row("Restore, wall / CPU s", func(c *contestant) string { return times(c.restores) })
-	row(fmt.Sprintf("MB after 1 / %d backups", *backups), func(c *contestant) string { return fmt.Sprintf("%d / %d", c.firstBytes/1e6, c.allBytes/1e6) })
-	row("Peak MiB, backup / restore", func(c *contestant) string { return peak(slices.Concat(c.first, c.later)) + " / " + peak(c.restores) })
-}
-
-func figures(costs []cost, of func(cost) float64) (sorted []float64) {
-	for _, c := range costs {
-		sorted = append(sorted, of(c))
-	}
-	slices.Sort(sorted)
-	return sorted
-}
-
-// times gives medians.
-func times(costs []cost) string {
-	if len(costs) == 0 {
-		return "-"
-	}
-	wall, cpu := figures(costs, func(c cost) float64 { return c.wall }), figures(costs, func(c cost) float64 { return c.cpu })
-	return fmt.Sprintf("%.3g / %.3g", wall[len(wall)/2], cpu[len(cpu)/2])
-}
-
-func peak(costs []cost) string {
-	if len(costs) == 0 {
-		return "-"
-	}
-	return fmt.Sprintf("%.0f", slices.Max(figures(costs, func(c cost) float64 { return c.memoryMiB })))
+	return err
 }

@@ -5,20 +5,16 @@ package main
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 	"time"
 
-	"majordomo/internal/backup"
-	"majordomo/internal/backup/storekey"
 	"majordomo/test/upstreambackup"
 )
 
 // cost is what one run took.
-type cost struct{ wall, cpu, memoryMiB float64 }
+type cost struct{ Wall, CPU, MiB float64 }
 
 // tool backs up one home to a store of its own.
 type tool struct {
@@ -26,6 +22,8 @@ type tool struct {
 	// backup gets the backup's number, from 1, and the directories of the new builds.
 	backup  func(store string, number int, changed []string) (cost, error)
 	restore func(store string, number int, to string) (cost, error)
+	// wholeCopies says that each backup is a file that needs no other.
+	wholeCopies bool
 }
 
 func cpuOf(usage *syscall.Rusage) float64 {
@@ -57,7 +55,7 @@ func commandLine(program, home string) tool {
 
 func upstream(scripts upstreambackup.Scripts, home string) tool {
 	return tool{
-		name: "Upstream's scripts",
+		name: "Upstream's scripts", wholeCopies: true,
 		backup: func(store string, number int, _ []string) (cost, error) {
 			return measure(scripts.Command(context.Background(), "backup.sh", home, store, number))
 		},
@@ -77,8 +75,8 @@ func restic(program, home string) tool {
 		name: "restic",
 		backup: func(store string, number int, _ []string) (cost, error) {
 			if number == 1 {
-				if _, err := measure(command(store, "init")); err != nil {
-					return cost{}, err
+				if output, err := command(store, "init").CombinedOutput(); err != nil {
+					return cost{}, fmt.Errorf("restic init: %w: %s", err, output)
 				}
 			}
 			return measure(command(store, "backup", "--no-scan", "jobs"))
@@ -87,41 +85,4 @@ func restic(program, home string) tool {
 			return measure(command(store, "restore", "latest", "--target", to))
 		},
 	}
-}
-
-// supervised keeps a writer in this process and tells it which builds ended, as a supervisor does.
-func supervised(home string) tool {
-	var writer *backup.Writer
-	return tool{name: "Supervisor's writer", backup: func(dir string, number int, changed []string) (cost, error) {
-		if number == 1 {
-			key, err := storekey.Generate()
-			if err != nil {
-				return cost{}, err
-			}
-			store, err := backup.Open(backup.Options{Dir: dir, Key: key})
-			if err != nil {
-				return cost{}, err
-			}
-			if writer, err = store.Claim(context.Background(), "benchmark"); err != nil {
-				return cost{}, err
-			}
-		}
-		syscall.Sync()
-		var before, after syscall.Rusage
-		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &before)
-		start := time.Now()
-		_, err := writer.Snapshot(context.Background(), home, changed)
-		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &after)
-		return cost{time.Since(start).Seconds(), cpuOf(&after) - cpuOf(&before), float64(after.Maxrss) / 1024}, err
-	}}
-}
-
-func sizeOf(dir string) (files, bytes int64, err error) {
-	err = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && info.Mode().IsRegular() {
-			files, bytes = files+1, bytes+info.Size()
-		}
-		return err
-	})
-	return files, bytes, err
 }
