@@ -51,6 +51,11 @@ type JenkinsSpec struct {
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(ms|s|m|h)){1,3}$`
 	DrainTimeout *metav1.Duration `json:"drainTimeout,omitempty"`
+	// ProgressDeadline is how long a changed pod may wait for a node, for one init container, or for its
+	// readiness probes once Jenkins serves, before the last good revision comes back. Default 10m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(ms|s|m|h)){1,3}$`
+	ProgressDeadline *metav1.Duration `json:"progressDeadline,omitempty"`
 
 	// Service is the Service for HTTP. Default: ClusterIP, port 8080.
 	Service Service `json:"service,omitzero,omitempty"`

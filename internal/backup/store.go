@@ -153,7 +153,7 @@ func (s *Store) GetBlob(ctx context.Context, name string) (io.ReadCloser, error)
 	return s.storage.Open(ctx, "blobs/"+name)
 }
 
-// PutBlob stores a named object, whole or not at all. Blobs are neither encrypted nor pruned.
+// PutBlob stores a named object, whole or not at all. Blobs are never encrypted.
 func (s *Store) PutBlob(ctx context.Context, name string, content io.Reader) error {
 	if !isLocal(name) {
 		return fmt.Errorf("blob %q: %w", name, fs.ErrInvalid)

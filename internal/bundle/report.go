@@ -32,6 +32,8 @@ const (
 // Report is what a supervisor tells the manager.
 type Report struct {
 	Phase Phase `json:"phase"`
+	// Since is when the phase began.
+	Since time.Time `json:"since,omitzero"`
 	// Revision is in force, with Lock. Lock is left out once the state holds the same.
 	Revision string `json:"revision,omitempty"`
 	Lock     string `json:"lock,omitempty"`
@@ -104,6 +106,12 @@ func ParseReport(annotations map[string]string) Report {
 	}
 	return report
 }
+
+// HistoryUnsafe is the reason of a pod that is kept, since its home holds what the store lacks.
+const HistoryUnsafe = "HistoryUnsafe"
+
+// SnapshotFailed is the reason of a HistoryReport whose last snapshot failed.
+const SnapshotFailed = "SnapshotFailed"
 
 // AwaitingRestore is the reason of a supervisor that waits for State.Restored.
 const AwaitingRestore = "AwaitingRestore"

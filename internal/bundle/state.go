@@ -20,6 +20,10 @@ type State struct {
 	Good   Revision `json:"good,omitzero"`
 	// Failed says why Wanted is not tried again.
 	Failed *Problem `json:"failed,omitempty"`
+	// Tried covers what Wanted's pod needed from outside the resource when it was last made.
+	Tried string `json:"tried,omitempty"`
+	// Served is set while the last pod in which Jenkins served is not Good's.
+	Served Revision `json:"served,omitzero"`
 	// Stop is the UID of the pod that must drain and stop its JVM, and StopTime when it was told.
 	Stop     string    `json:"stop,omitempty"`
 	StopTime time.Time `json:"stopTime,omitzero"`
@@ -49,6 +53,20 @@ type Revision struct {
 	Digest string `json:"digest,omitempty"`
 	// HistoryClaim holds the snapshot store, if a claim does.
 	HistoryClaim string `json:"historyClaim,omitempty"`
+	RestoreFrom  string `json:"restoreFrom,omitempty"`
+}
+
+// Former is the revision whose store has the newest history. A restoreFrom that is new leaves it
+// behind, and gives the zero Revision; one that was only left in the spec does not.
+func (s *State) Former(restoreFrom string) Revision {
+	last := s.Good
+	if s.Served.ID != "" {
+		last = s.Served
+	}
+	if restoreFrom != "" && restoreFrom != last.RestoreFrom {
+		return Revision{}
+	}
+	return last
 }
 
 // Data is the state as a ConfigMap's data. The lock has a key of its own, so that people can copy it.

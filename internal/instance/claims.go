@@ -20,11 +20,12 @@ func (in *Instance) historyClaim() string {
 }
 
 // FormerHistoryClaim names the claim that history must be carried over from, or nothing.
-func (in *Instance) FormerHistoryClaim(good bundle.Revision) string {
-	if history := in.Spec.History; history.Disabled || history.RestoreFrom != "" || good.HistoryClaim == in.historyClaim() {
+func (in *Instance) FormerHistoryClaim(state bundle.State) string {
+	former := state.Former(in.Spec.History.RestoreFrom).HistoryClaim
+	if in.Spec.History.Disabled || former == in.historyClaim() {
 		return ""
 	}
-	return good.HistoryClaim
+	return former
 }
 
 // homeClaim names the claim of the home, if it has one.

@@ -32,6 +32,7 @@ func (in *Instance) applyDefaults() {
 	spec.Master.TerminationGracePeriodSeconds = cmp.Or(spec.Master.TerminationGracePeriodSeconds, new(int64(30)))
 	spec.Master.LatestPlugins = cmp.Or(spec.Master.LatestPlugins, new(true))
 	spec.DrainTimeout = cmp.Or(spec.DrainTimeout, &metav1.Duration{Duration: 10 * time.Minute})
+	spec.ProgressDeadline = cmp.Or(spec.ProgressDeadline, &metav1.Duration{Duration: 10 * time.Minute})
 	spec.JenkinsAPISettings.AuthorizationStrategy = cmp.Or(spec.JenkinsAPISettings.AuthorizationStrategy, v1alpha2.CreateUserStrategy)
 	spec.SeedJobAgentImage = cmp.Or(spec.SeedJobAgentImage, in.Platform.AgentImage)
 	spec.Backup.Interval = cmp.Or(spec.Backup.Interval, 30)

@@ -74,7 +74,7 @@ func (in *Instance) Master() *v1alpha2.Container { return &in.Spec.Master.Contai
 func (in *Instance) Revision(b *bundle.Bundle) bundle.Revision {
 	return bundle.Revision{
 		ID: bundle.Hash(b), PodHash: in.PodHash, Refresh: in.refresh, Secrets: b.Secrets(in.Name), Image: in.Master().Image,
-		HistoryClaim: in.historyClaim(),
+		HistoryClaim: in.historyClaim(), RestoreFrom: in.Spec.History.RestoreFrom,
 	}
 }
 

@@ -29,6 +29,9 @@ func (in *Instance) validateHistory() field.ErrorList {
 	if history.VerifyInterval.Duration < time.Minute {
 		errs = append(errs, field.Invalid(path.Child("verifyInterval"), history.VerifyInterval.Duration.String(), "use 1m or more"))
 	}
+	if deadline := in.Spec.ProgressDeadline.Duration; deadline < 10*time.Second {
+		errs = append(errs, field.Invalid(specPath.Child("progressDeadline"), deadline.String(), "use 10s or more, or every changed pod is rolled back"))
+	}
 	if history.RestoreFrom != "" {
 		namespace, name, _ := strings.Cut(history.RestoreFrom, "/")
 		if len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Label(name)) > 0 {

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,6 +80,12 @@ func (h *history) opened() (*backup.Store, *backup.Writer) {
 	return h.store, h.writer
 }
 
+// awaitsRestore reports whether the home lacks its history, or part of it. Jenkins must not run on it.
+func (h *history) awaitsRestore() bool {
+	store, writer := h.opened()
+	return store != nil && writer == nil
+}
+
 // changed asks for a snapshot soon. Nil directories mean that anything may have changed.
 func (h *history) changed(directories []string) {
 	h.mutex.Lock()
@@ -91,7 +98,6 @@ func (h *history) changed(directories []string) {
 }
 
 func (h *history) run(ctx context.Context) {
-	go h.keepUp(ctx)
 	walk := time.Tick(walkInterval)
 	var retry <-chan time.Time
 	for delay := time.Duration(0); ; {
@@ -111,8 +117,7 @@ func (h *history) run(ctx context.Context) {
 				return
 			}
 		}
-		// A snapshot under way at shutdown is finished: the last one then has little left to do.
-		if _, err := h.snapshot(context.WithoutCancel(ctx)); err == nil {
+		if _, err := h.snapshot(ctx); err == nil {
 			delay, retry = 0, nil
 		} else {
 			delay = min(max(2*delay, minRetryDelay), maxRetryDelay)
@@ -125,6 +130,15 @@ func (h *history) run(ctx context.Context) {
 func (h *history) flush(ctx context.Context) error {
 	_, err := h.fullSnapshot(ctx)
 	return err
+}
+
+// flushForGood takes the pod's last snapshot, and tries again for as long as ctx lasts.
+func (h *history) flushForGood(ctx context.Context) error {
+	for {
+		if err := h.flush(context.WithoutCancel(ctx)); err == nil || errors.Is(err, backup.ErrSuperseded) || sleep(ctx, minRetryDelay) != nil {
+			return err
+		}
+	}
 }
 
 func (h *history) fullSnapshot(ctx context.Context) (backup.SnapshotResult, error) {
@@ -141,7 +155,7 @@ func (h *history) snapshot(ctx context.Context) (result backup.SnapshotResult, e
 	}
 	if result, err = writer.Snapshot(ctx, h.env.home, h.takeHint()); err != nil {
 		h.changed(nil)
-		h.noteFailure(snapshots, "SnapshotFailed", err)
+		h.noteFailure(snapshots, bundle.SnapshotFailed, cmp.Or(ctx.Err(), err))
 		return result, err
 	}
 	h.returnMissingJobs(ctx, store, result.MissingJobs)

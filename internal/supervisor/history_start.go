@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path"
@@ -14,32 +13,42 @@ import (
 
 	"majordomo/internal/backup"
 	"majordomo/internal/bundle"
-	"majordomo/internal/plugins"
 )
 
-// prepareHistory is the first step of every change. It finds where history was kept before, if this
-// pod keeps it elsewhere.
+// usedMark outlasts a restart of the container, as the home does. It says that Jenkins may have run in this pod.
+var usedMark = filepath.Join(bundle.RunDir, "history-in-use")
+
+// prepareHistory is the first step of every change.
 func (s *supervisor) prepareHistory(ctx context.Context, state bundle.State, config *configuration) error {
 	// A restore that cannot succeed by itself needs the control port.
 	s.token.CompareAndSwap(nil, new(string(config.keys[bundle.BridgeTokenKey])))
-	h := s.history
-	return h.prepare(ctx, config, func() (*backup.Options, error) {
-		if state.Good.ID == "" || state.Good.PodHash == s.env.podHash || config.History.RestoreFrom != "" {
-			return nil, nil
-		}
-		if former := h.optionsIn(bundle.FormerHistoryDir, config, h.owner()); exists(former.Dir) {
-			return &former, nil
-		}
-		good, err := s.cluster.bundle(ctx, state.Good.ID)
-		if err != nil || good.History.S3 == nil || samePlace(good.History.S3, config.History.S3) {
-			return nil, err
-		}
-		before, err := s.load(ctx, state.Good)
-		if err != nil {
-			return nil, err
-		}
-		return new(h.optionsOf(before, h.owner())), nil
-	})
+	if err := s.history.prepare(ctx, config, func() (*backup.Options, error) { return s.formerStore(ctx, state, config) }); err != nil {
+		return err
+	}
+	if _, writer := s.history.opened(); writer == nil {
+		return nil
+	}
+	return os.WriteFile(usedMark, nil, 0o600)
+}
+
+// formerStore finds where history was kept before, if this pod keeps it elsewhere.
+func (s *supervisor) formerStore(ctx context.Context, state bundle.State, config *configuration) (*backup.Options, error) {
+	h, former := s.history, state.Former(config.History.RestoreFrom)
+	if former.ID == "" || former.PodHash == s.env.podHash {
+		return nil, nil
+	}
+	if mounted := h.optionsIn(bundle.FormerHistoryDir, config, h.owner()); exists(mounted.Dir) {
+		return &mounted, nil
+	}
+	settings, err := s.cluster.bundle(ctx, former.ID)
+	if err != nil || !settings.History.Enabled || settings.History.S3 == nil || samePlace(settings.History.S3, config.History.S3) {
+		return nil, err
+	}
+	before, err := s.load(ctx, former)
+	if err != nil {
+		return nil, err
+	}
+	return new(h.optionsOf(before, h.owner())), nil
 }
 
 func exists(path string) bool {
@@ -51,14 +60,25 @@ func samePlace(a, b *bundle.S3) bool {
 	return b != nil && a.Endpoint == b.Endpoint && a.Bucket == b.Bucket && a.Prefix == b.Prefix
 }
 
-// refreshHistory takes up changed Secrets while no change is allowed, so that correcting the
-// store's credentials frees a pod that waits to be replaced.
-func (s *supervisor) refreshHistory(ctx context.Context) {
-	if current := s.current.Load(); current != nil && current.History.S3 != nil {
-		if config, err := s.load(ctx, bundle.Revision{ID: current.revision}); err == nil {
+// reopenHistory readies the last snapshot while no change is allowed. It takes up changed Secrets, so
+// that correcting the store's credentials frees the pod, and opens the store after a restart of the container.
+func (s *supervisor) reopenHistory(ctx context.Context, state bundle.State) error {
+	if current := s.current.Load(); current != nil {
+		if config, err := s.load(ctx, bundle.Revision{ID: current.revision}); err == nil && current.History.Enabled && current.History.S3 != nil {
 			_ = s.history.open(ctx, config) // The snapshot that follows tells what is still wrong.
 		}
+		return nil
 	}
+	for _, revision := range []bundle.Revision{state.Wanted, state.Served, state.Good} {
+		if revision.PodHash == s.env.podHash && exists(usedMark) {
+			config, err := s.load(ctx, revision)
+			if err != nil {
+				return err
+			}
+			return s.prepareHistory(ctx, state, config)
+		}
+	}
+	return nil
 }
 
 func (h *history) owner() string { return h.env.namespace + "/" + h.env.name }
@@ -150,6 +170,9 @@ func (h *history) restoreAtStart(ctx context.Context, store *backup.Store, confi
 	if err == nil {
 		result, err = store.Restore(ctx, h.env.home, options)
 	}
+	if err != nil && before != nil && config.History.RestoreFrom == h.owner() {
+		return fmt.Errorf("%w; spec.history has moved, and to leave the former place's history behind, delete the resource and create it again", err)
+	}
 	if err != nil && before != nil {
 		return fmt.Errorf("%w; spec.history has moved, and to leave the former place's history behind, set spec.history.restoreFrom to %s", err, h.owner())
 	}
@@ -187,26 +210,4 @@ func (h *history) announceRestore(result backup.RestoreResult) {
 	if len(notices) > 0 {
 		h.notify("restored " + source + ", " + strings.Join(notices, ", and "))
 	}
-}
-
-// pluginCache keeps plugins where history is, so that a new pod needs no update centre.
-func (h *history) pluginCache() (string, plugins.Blobs) {
-	if h.env.volume != "" {
-		return filepath.Join(h.env.volume, "majordomo-plugins", h.owner()), nil
-	}
-	dir := filepath.Join(h.env.home, "plugin-cache")
-	if store, _ := h.opened(); store != nil {
-		return dir, storeBlobs{store}
-	}
-	return dir, nil
-}
-
-type storeBlobs struct{ store *backup.Store }
-
-func (b storeBlobs) Get(ctx context.Context, sha256 string) (io.ReadCloser, error) {
-	return b.store.GetBlob(ctx, "plugin-"+sha256)
-}
-
-func (b storeBlobs) Put(ctx context.Context, sha256 string, content io.Reader, _ int64) error {
-	return b.store.PutBlob(ctx, "plugin-"+sha256, content)
 }

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"majordomo/internal/backup/control"
 	"majordomo/internal/backup/storekey"
 	"majordomo/internal/bundle"
+	"majordomo/internal/plugins"
 )
 
 // historyPod is the history of one pod, without Kubernetes or a JVM. Its tests run on a fake clock.
@@ -28,6 +30,7 @@ func newHistoryPod(t *testing.T, uid, volume string) historyPod {
 	settings := bundle.History{Enabled: true, KeepLast: 2, VerifyInterval: time.Hour}
 	p := historyPod{newHistory(env, &reporter{redactor: &redactor{}}), t, &configuration{Bundle: &bundle.Bundle{History: settings}}}
 	go p.run(t.Context())
+	go p.keepUp(t.Context())
 	return p
 }
 
@@ -193,5 +196,52 @@ func TestRestoreStopsJenkinsOnlyIfItCanSucceed(t *testing.T) {
 		p.want("jobs/a/builds/1", true)
 		p.pass(2 * time.Second)
 		p.wantReason("")
+	})
+}
+
+func TestTheLastSnapshotIsTriedUntilTheGracePeriodEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		volume := filepath.Join(t.TempDir(), "volume")
+		p := newHistoryPod(t, "one", volume)
+		p.check(p.start(nil))
+		p.check(os.Rename(volume, volume+"-away"))
+		p.build("jobs/a/builds/1")
+		s := &supervisor{env: environment{grace: 30 * time.Second}, history: p.history}
+		terminated, terminate := context.WithCancel(t.Context())
+		terminate()
+		if began := time.Now(); s.shutDown(s.gracePeriod(terminated)) == nil || time.Since(began) != s.env.grace {
+			t.Fatalf("with the store gone, it ended after %v", time.Since(began))
+		}
+
+		time.AfterFunc(20*time.Second, func() { _ = os.Rename(volume+"-away", volume) })
+		p.check(s.shutDown(s.gracePeriod(terminated)))
+		next := newHistoryPod(t, "two", volume)
+		next.check(next.start(nil))
+		next.want("jobs/a/builds/1", true)
+	})
+}
+
+func TestUnneededPluginsLeaveTheStore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newHistoryPod(t, "one", t.TempDir())
+		p.check(p.start(nil))
+		p.locked(func() { p.env.volume = "" }) // as with a bucket
+		_, blobs := p.pluginCache()
+		for _, sha256 := range []string{"good", "new", "old"} {
+			p.check(blobs.Put(t.Context(), sha256, strings.NewReader(sha256), 0))
+		}
+		wantAfter := func(want string, keep ...*plugins.Lock) {
+			t.Helper()
+			p.prunePlugins(t.Context(), keep)
+			entries, err := os.ReadDir(filepath.Join(p.options.Dir, "blobs"))
+			if got := fmt.Sprint(entries); err != nil || got != want {
+				t.Fatalf("got %s, want %s: %v", got, want, err)
+			}
+		}
+		lock := func(sha256 string) *plugins.Lock { return &plugins.Lock{Plugins: []plugins.Locked{{SHA256: sha256}}} }
+		wantAfter("[- plugin-good - plugin-new]", lock("good"), lock("new"))
+		_, err := p.store.Claim(t.Context(), "successor")
+		p.check(err)
+		wantAfter("[- plugin-good - plugin-new]", lock("new"))
 	})
 }

@@ -148,6 +148,7 @@ func (s *supervisor) pluginsChanged(previous, config *configuration) {
 	if err := config.installer.Prune(keep...); err != nil {
 		slog.Warn("cannot prune the plugin cache", "error", err)
 	}
+	go s.history.prunePlugins(s.cluster.background, keep)
 	if config.resolution.Audited {
 		s.reportFindings(config.resolution.Findings)
 	} else {

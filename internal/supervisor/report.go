@@ -35,7 +35,10 @@ func startReporter(ctx context.Context, cluster *cluster, redactor *redactor) *r
 func (r *reporter) update(change func(*bundle.Report)) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	change(&r.report)
+	before := r.report.Phase
+	if change(&r.report); r.report.Phase != before {
+		r.report.Since = time.Now().UTC().Truncate(time.Second)
+	}
 	signalOnce(r.changed)
 }
 

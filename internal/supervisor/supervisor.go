@@ -51,7 +51,7 @@ func Run(ctx context.Context, command []string) error {
 		return err
 	}
 	s := &supervisor{env: env, redactor: &redactor{}, children: startReaper(), auditNow: make(chan struct{}, 1), failures: map[string]failure{}}
-	// Watches and reports outlive ctx: the shutdown needs them.
+	// Watches, reports and snapshots outlive ctx: the shutdown needs them.
 	background := context.WithoutCancel(ctx)
 	if s.cluster, err = connect(background, env); err != nil {
 		return err
@@ -61,11 +61,13 @@ func Run(ctx context.Context, command []string) error {
 	if err := errors.Join(s.serveProbes(), s.serveControl()); err != nil {
 		return err
 	}
-	go s.history.run(ctx)
+	go s.history.run(background)
+	go s.history.keepUp(ctx)
 	go s.auditPlugins(ctx)
 
+	grace := s.gracePeriod(ctx)
 	s.loop(ctx)
-	return s.shutDown(background)
+	return s.shutDown(grace)
 }
 
 // loop converges whenever the manager's intent changes or the JVM ends, and retries what may pass.
@@ -76,7 +78,9 @@ func (s *supervisor) loop(ctx context.Context) {
 		s.triedBoot = false
 		problem := s.converge(ctx, epoch, state)
 		if problem != nil {
-			s.revive(ctx, epoch)
+			if !s.history.awaitsRestore() {
+				s.revive(ctx, epoch)
+			}
 			s.report.update(func(r *bundle.Report) { r.Problem = cmp.Or(r.Problem, problem) })
 		}
 		debug.FreeOSMemory()
@@ -115,7 +119,7 @@ func (s *supervisor) loop(ctx context.Context) {
 // converge carries out the manager's intent as far as it can, and returns what stands in the way.
 func (s *supervisor) converge(ctx, epoch context.Context, state bundle.State) *bundle.Problem {
 	if state.Stop == s.env.podUID {
-		problem := asProblem(s.stopOnOrder(ctx, epoch))
+		problem := asProblem(s.stopOnOrder(ctx, epoch, state))
 		if epoch.Err() != nil {
 			return nil
 		}

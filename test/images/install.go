@@ -44,7 +44,11 @@ func installStock(ctx context.Context, local cluster.Cluster, controller, agent 
 	if controller, err = withCenter(local, controller, center, "jenkins"); err != nil {
 		return err
 	}
-	return local.Import(ctx, map[string]v1.Image{Jenkins: controller, Agent: agent, podAgent: agent})
+	rebuilt, err := extend(controller, func(*v1.Config) {}, image.File{Path: RebuiltMark, Content: []byte(Rebuilt)})
+	if err != nil {
+		return err
+	}
+	return local.Import(ctx, map[string]v1.Image{Jenkins: controller, Rebuilt: rebuilt, Agent: agent, podAgent: agent})
 }
 
 // withCenter publishes an update centre in the cluster, and makes it the controller image's default,

@@ -24,6 +24,9 @@ const (
 	// Jenkins and Agent are the names of the stock images, which are the manager's defaults.
 	Jenkins = "jenkins/jenkins:lts"
 	Agent   = "jenkins/inbound-agent:jdk21"
+	// Rebuilt is a second image of the same Jenkins. It alone has the file RebuiltMark.
+	Rebuilt     = "localhost/jenkins:rebuilt"
+	RebuiltMark = "/usr/share/jenkins/rebuilt"
 
 	imageJavaHome = "/opt/java/openjdk"
 	launcherPath  = "/usr/local/bin/jenkins.sh"

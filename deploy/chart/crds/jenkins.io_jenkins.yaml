@@ -4195,6 +4195,12 @@ spec:
                       type: object
                   type: object
                 type: array
+              progressDeadline:
+                description: |-
+                  ProgressDeadline is how long a changed pod may wait for a node, for one init container, or for its
+                  readiness probes once Jenkins serves, before the last good revision comes back. Default 10m.
+                pattern: ^([0-9]{1,5}(ms|s|m|h)){1,3}$
+                type: string
               restore:
                 description: Restore restores with a sidecar's command. It needs backup
                   too.

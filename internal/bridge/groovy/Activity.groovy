@@ -3,7 +3,9 @@ import hudson.model.Run
 import hudson.model.TaskListener
 import hudson.model.listeners.ItemListener
 import hudson.model.listeners.RunListener
+import java.util.concurrent.TimeUnit
 import jenkins.model.Jenkins
+import jenkins.util.Timer
 
 /** Counts what happens to jobs and builds, and remembers where, so that a snapshot need not search. */
 class Activity {
@@ -13,6 +15,18 @@ class Activity {
     Activity() {
         RunListener.all().add(new BuildActivity(this))
         ItemListener.all().add(new JobActivity(activity: this))
+        Timer.get().scheduleWithFixedDelay(this.&noteRunningBuilds, 30, 30, TimeUnit.SECONDS)
+    }
+
+    /** A lost node then costs half a minute of a build's log, and its Pipeline resumes where it was. */
+    void noteRunningBuilds() {
+        for (Object executor : Jenkins.get().computers.collectMany { Object computer -> computer.allExecutors }) {
+            Object work = executor.currentExecutable
+            Object run = work?.parentExecutable ?: work
+            if (run instanceof Run) {
+                changed(run.rootDir)
+            }
+        }
     }
 
     synchronized void changed(File directory) {

@@ -35,7 +35,7 @@ func (p *pass) handsOver() bool {
 	if p.in == nil || p.in.Spec.History.Disabled || p.in.UsesSidecarBackup() || p.target().ID != p.state.Wanted.ID {
 		return false
 	}
-	if p.pod.Annotations[instance.NoStoreAnnotation] != "" {
+	if p.pod.Annotations[instance.NoStoreAnnotation] != "" || (p.doomed != "" && !p.adopted()) {
 		// One that never served has no history.
 		return podHash(p.pod) == p.state.Good.PodHash && isRunning(p.pod, instance.MasterContainer)
 	}

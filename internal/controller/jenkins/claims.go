@@ -9,8 +9,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"majordomo/api/v1alpha2"
+	"majordomo/internal/bundle"
 	"majordomo/internal/instance"
 )
+
+const doomedAdvice = "claim %s is being deleted, and takes the history with it when the pod ends: " +
+	"name another claim in spec.history.volume.claimName, or delete the pod to go on without history"
 
 // makeClaim creates a claim if it is missing. It reports false if the cluster has no class to fill it from.
 func (p *pass) makeClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) (bool, error) {
@@ -20,6 +24,9 @@ func (p *pass) makeClaim(ctx context.Context, claim *corev1.PersistentVolumeClai
 	var existing corev1.PersistentVolumeClaim
 	found, err := p.findAnywhere(ctx, claim.Name, &existing)
 	if found && existing.DeletionTimestamp != nil {
+		if claim.Name == p.doomed {
+			return false, stalled(bundle.HistoryUnsafe, "the pod is kept: "+doomedAdvice, claim.Name)
+		}
 		return false, waiting("ClaimTerminating", "claim %s is being deleted; a new one is made when it is gone", claim.Name)
 	} else if found || err != nil {
 		return found, err
@@ -37,6 +44,19 @@ func (p *pass) makeClaim(ctx context.Context, claim *corev1.PersistentVolumeClai
 		return false, fmt.Errorf("claim %s: %w", claim.Name, err)
 	}
 	return true, nil
+}
+
+// doomedClaim names the pod's history claim if someone has deleted it. It lasts only as long as the pod.
+func (p *pass) doomedClaim(ctx context.Context) string {
+	name := p.state.Former("").HistoryClaim
+	if p.pod == nil || name == "" || volumeOf(p.pod, name) == "" {
+		return ""
+	}
+	var claim corev1.PersistentVolumeClaim
+	if found, _ := find(ctx, p.client, p.key(name), &claim); !found || claim.DeletionTimestamp == nil {
+		return ""
+	}
+	return name
 }
 
 // usableClaim returns the name back if a pod can mount that claim, and otherwise nothing.

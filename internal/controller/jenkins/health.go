@@ -79,6 +79,8 @@ func (p *pass) setBackedUp() {
 	case spec.S3 == nil && !hasVolume && podHash(p.pod) == p.in.PodHash:
 		p.fail(kind, bundle.BaseStage, "NoStorageClass", "history will be lost with the pod, since the cluster has no default storage class: "+
 			"set spec.history.volume.claimName or spec.history.s3, or accept the loss with spec.history.disabled")
+	case p.doomed != "":
+		p.fail(kind, bundle.BaseStage, "ClaimTerminating", fmt.Sprintf(doomedAdvice, p.doomed))
 	case history.Reason != "":
 		p.fail(kind, bundle.BaseStage, history.Reason, history.Message)
 	case history.Notice != "":

@@ -70,6 +70,9 @@ func (p *pass) createPod(ctx context.Context, target bundle.Revision) error {
 	if err != nil {
 		return err
 	}
+	if err := p.recordTry(ctx, in); err != nil {
+		return err
+	}
 	if _, err := p.readReferences(ctx, in, false); err != nil {
 		return err
 	}
@@ -80,7 +83,7 @@ func (p *pass) createPod(ctx context.Context, target bundle.Revision) error {
 	if err := p.makeHomeClaim(ctx, in); err != nil {
 		return err
 	}
-	former, err := p.usableClaim(ctx, in.FormerHistoryClaim(p.state.Good))
+	former, err := p.usableClaim(ctx, in.FormerHistoryClaim(p.state))
 	if err != nil {
 		return err
 	}
@@ -183,7 +186,8 @@ func (p *pass) retirePod(ctx context.Context, why string) error {
 		return cmp.Or(p.withdrawStop(ctx), err)
 	}
 	p.parting = true
-	if status := masterStatus(p.pod); p.adopted() || status == nil || status.State.Running == nil || p.report.Phase == "" || p.report.Phase == bundle.Stopped {
+	down := !isRunning(p.pod, instance.MasterContainer)
+	if p.adopted() || (down && !p.holdsUnsaved()) || p.report.Phase == "" || p.report.Phase == bundle.Stopped {
 		return p.part(ctx, why)
 	}
 	if p.state.Stop != string(p.pod.UID) {
@@ -191,6 +195,9 @@ func (p *pass) retirePod(ctx context.Context, why string) error {
 		if err := p.saveState(ctx); err != nil {
 			return err
 		}
+	}
+	if down {
+		return waiting(bundle.HistoryUnsafe, "the pod is kept until its container is back and has saved its history; delete it to go on without what is new")
 	}
 	if p.report.Phase == bundle.Serving && p.report.Problem == nil {
 		wait := time.Until(p.state.StopTime.Add(orderTimeout))
@@ -200,6 +207,12 @@ func (p *pass) retirePod(ctx context.Context, why string) error {
 		p.lookAgain(wait)
 	}
 	return nil
+}
+
+// holdsUnsaved reports whether the home may have what the store lacks: a snapshot has failed, or the last
+// one is still owed. A restarted supervisor's report has forgotten the first.
+func (p *pass) holdsUnsaved() bool {
+	return p.report.History.Reason == bundle.SnapshotFailed || (p.state.Stop == string(p.pod.UID) && p.status.UserConfigurationCompletedTime != nil)
 }
 
 func (p *pass) withdrawStop(ctx context.Context) error {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,16 +25,25 @@ func (p *pass) preflight(ctx context.Context, target bundle.Revision) error {
 	if err := p.makeHomeClaim(ctx, in); err != nil {
 		return err
 	}
-	next := in.Pod(instance.PodOptions{Good: p.state.Good})
-	trial := next.DeepCopy()
-	trial.Name += "-trial"
-	// A quota has room once the present pod is gone.
-	if err := p.client.Create(ctx, trial, client.DryRunAll); err != nil && !strings.Contains(err.Error(), "exceeded quota") {
+	if made, err := p.makeClaim(ctx, in.HistoryClaim()); err != nil {
+		return err
+	} else if !made && !p.report.History.LastSnapshot.IsZero() {
 		p.lookAgain(10 * recheck)
-		return stalled("PodRefused", "the present pod is kept, since the cluster would refuse the next; correct spec.master: %s",
-			strings.ReplaceAll(err.Error(), trial.Name, next.Name))
+		return stalled(bundle.HistoryUnsafe, "the present pod is kept, since the cluster has no default storage class for the next one's history: "+
+			"set storageClassName or claimName in spec.history.volume")
+	}
+	next := in.Pod(instance.PodOptions{Good: p.state.Good})
+	refusal := p.tryPod(ctx, next)
+	if excess, overQuota := parseExcess(refusal); refusal != nil && !(overQuota && p.hasRoom(ctx, excess)) {
+		p.lookAgain(3 * recheck)
+		return stalled(podRefused, "the present pod is kept, since the cluster would refuse the next; correct spec.master, or what refuses it: %v", refusal)
 	}
 	return p.pull(ctx, in.PullPod(next, p.pod))
+}
+
+// tryPod asks whether the cluster would admit a pod. Its name is taken, which shows only after admission.
+func (p *pass) tryPod(ctx context.Context, pod *corev1.Pod) error {
+	return client.IgnoreAlreadyExists(p.client.Create(ctx, pod.DeepCopy(), client.DryRunAll))
 }
 
 // pull runs a pod that only fetches the new images, on the present node.

@@ -51,6 +51,8 @@ type pass struct {
 	// pod is nil if there is none.
 	pod    *corev1.Pod
 	report bundle.Report
+	// doomed names the pod's history claim while that is being deleted.
+	doomed string
 
 	// ledger outlasts the pass.
 	ledger *ledger
@@ -105,7 +107,9 @@ func (p *pass) observe(ctx context.Context) error {
 		return err
 	}
 	p.collectErrand()
-	return p.loadState(ctx)
+	err := p.loadState(ctx)
+	p.doomed = p.doomedClaim(ctx)
+	return err
 }
 
 // note keeps a step's error for the status. It returns only what is worth retrying with backoff.

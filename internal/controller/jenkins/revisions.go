@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	corev1 "k8s.io/api/core/v1"
@@ -65,6 +66,7 @@ func (p *pass) recordRevisions(ctx context.Context) error {
 	if p.available() && p.report.Revision == p.state.Wanted.ID {
 		p.markGood()
 	}
+	p.markServed()
 	var refused error
 	if p.bundle != nil {
 		wanted := p.in.Revision(p.bundle)
@@ -82,7 +84,7 @@ func (p *pass) recordRevisions(ctx context.Context) error {
 		return refused
 	}
 	return p.eachOwned(ctx, &corev1.ConfigMapList{}, func(object client.Object) error {
-		if id, isBundle := object.GetLabels()[revisionLabel]; isBundle && !slices.Contains([]string{p.state.Wanted.ID, p.state.Good.ID}, id) {
+		if id, isBundle := object.GetLabels()[revisionLabel]; isBundle && !slices.Contains([]string{p.state.Wanted.ID, p.state.Good.ID, p.state.Served.ID}, id) {
 			return p.delete(ctx, object)
 		}
 		return nil
@@ -94,6 +96,19 @@ func (p *pass) markGood() {
 	p.state.Good.Digest = imageDigest(p.pod, p.state.Wanted.Image)
 	if p.report.Lock != "" {
 		p.state.Lock = p.report.Lock
+	}
+}
+
+// markServed remembers a pod that may have built without ever being ready, since its store has those builds.
+func (p *pass) markServed() {
+	if p.report.Revision == "" || p.adopted() {
+		return
+	}
+	switch podHash(p.pod) {
+	case p.state.Good.PodHash:
+		p.state.Served = bundle.Revision{}
+	case p.state.Wanted.PodHash:
+		p.state.Served = p.state.Wanted
 	}
 }
 
@@ -119,12 +134,10 @@ func (p *pass) judge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if failed := p.state.Failed; failed != nil && failed.Reason == referenceMissing && p.in != nil {
-		if _, missing := p.readReferences(ctx, p.in, false); missing == nil {
-			p.state.Failed = nil
-		}
+	if p.isMended(ctx) {
+		p.state.Failed = nil
 	}
-	switch trouble, fatal := podTrouble(p.pod); {
+	switch trouble, fatal := p.trouble(); {
 	case p.report.Problem.Bars(wanted.ID, secrets):
 		p.state.Failed = p.report.Problem
 	case p.available() && p.report.Revision == wanted.ID, !p.state.Failed.Bars(wanted.ID, secrets):
@@ -140,8 +153,12 @@ func (p *pass) judge(ctx context.Context) error {
 // failIfRefused gives up the wanted revision if its pod cannot be made, or cannot mount its volumes.
 func (p *pass) failIfRefused(ctx context.Context, err error) error {
 	problem, explained := errors.AsType[*bundle.Problem](err)
+	if p.awaitsQuota(err) {
+		p.lookAgain(time.Second)
+		return waiting(podRefused, "waiting for room in the quota: %v", err)
+	}
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
-		problem = stalled("PodRefused", "correct spec.master: %v", err)
+		problem = stalled(podRefused, "correct spec.master: %v", err)
 	} else if !explained || !slices.Contains([]string{referenceMissing, "NoStorageClass", volumeInvalid}, problem.Reason) {
 		return err
 	}

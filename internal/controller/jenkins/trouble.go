@@ -18,8 +18,8 @@ const (
 	imagePullFailed  = "ImagePullFailed"
 	referenceMissing = "ReferenceMissing"
 	volumeInvalid    = "VolumeInvalid"
-	// scheduleTimeout gives an autoscaler time to add a node before a revision counts as failed.
-	scheduleTimeout = 10 * time.Minute
+	podRefused       = "PodRefused"
+	unschedulable    = "Unschedulable"
 	// slowStart is when a pending pod's events are worth reading.
 	slowStart = 20 * time.Second
 )
@@ -56,8 +56,7 @@ func podTrouble(pod *corev1.Pod) (trouble *bundle.Problem, fatal bool) {
 		return nil, false
 	}
 	if scheduled := podCondition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable {
-		return waiting("Unschedulable", "no node can take pod %s; check its resources, placement and claims: %s", pod.Name, scheduled.Message),
-			time.Since(scheduled.LastTransitionTime.Time) > scheduleTimeout
+		return waiting(unschedulable, "no node can take pod %s; check its resources, placement and claims: %s", pod.Name, scheduled.Message), false
 	}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if status.State.Waiting == nil {
@@ -87,10 +86,11 @@ func (p *pass) explainWait(ctx context.Context) error {
 	if pending {
 		p.lookAgain(slowStart)
 	}
-	if trouble, _ := podTrouble(p.pod); trouble != nil {
+	if trouble, _ := p.trouble(); trouble != nil {
 		return trouble
 	}
-	if !pending || time.Since(p.pod.CreationTimestamp.Time) < slowStart {
+	// Once a container has run, the volumes are mounted, whatever older events say.
+	if !pending || podCondition(p.pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue || time.Since(p.pod.CreationTimestamp.Time) < slowStart {
 		return nil
 	}
 	var events corev1.EventList

@@ -44,6 +44,7 @@ const (
 // TestHistory follows one history through every way of losing it. Each step builds on the last,
 // since each start of a real Jenkins is costly.
 func TestHistory(t *testing.T) {
+	t.Parallel()
 	harness.NeedJenkins(t)
 	harness.NeedManager(t)
 	first, second := harness.New(t), harness.New(t)
@@ -63,7 +64,7 @@ func TestHistory(t *testing.T) {
 		{"snapshots resume after an outage", first, func(s site) { outlastOutage(s, b) }},
 		{"a pod cannot write over its successor", first, func(s site) { supersede(s, b) }},
 		{"an empty namespace restores from the bucket", second, func(s site) { restoreElsewhere(s, b, first.Name) }},
-		{"a persistent home keeps credentials", second, keepHome},
+		{"a persistent home keeps credentials and a running Pipeline", second, keepHome},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { step.run(site{step.namespace.With(t), t}) }) {
 			return
@@ -136,9 +137,12 @@ func outlastOutage(s site, b *bucket) {
 	s.WaitCondition(resource, "BackedUp", "True")
 	s.Kubectl("exec", pod, "--", "sh", "-c", `kill -CONT "$0"`, jvm)
 	s.awaitStored(b.open(s), fmt.Sprintf("jobs/team/jobs/flow/builds/%d/build.xml", number))
-	if now := s.status().LastSnapshotTime; lastGood == nil || !lastGood.Before(now) {
-		s.t.Fatalf("the last snapshot's time went from %v to %v", lastGood, now)
-	}
+	s.Eventually("the last snapshot's time to move", func() error {
+		if now := s.status().LastSnapshotTime; lastGood == nil || !lastGood.Before(now) {
+			return fmt.Errorf("it went from %v to %v", lastGood, now)
+		}
+		return nil
+	})
 	s.Eventually("the metric to equal the status", func() error {
 		manager := s.Kubectl("get", "pods", "--namespace", harness.ManagerNamespace, "--field-selector=status.phase=Running", "--output=jsonpath={.items[0].metadata.name}")
 		metrics, err := s.TryKubectl("get", "--raw", "/api/v1/namespaces/"+harness.ManagerNamespace+"/pods/"+manager+":8383/proxy/metrics")
@@ -183,8 +187,10 @@ func keepHome(s site) {
 		credentials << new com.cloudbees.plugins.credentials.impl.UsernamePasswordCredentialsImpl(null, 'kept', '', 'user', 'open sesame')
 		save()
 	}`)
+	agent := s.startOnAgent(jenkins, "running")
 	s.Kubectl("delete", "pod", pod, "--wait=false")
 	jenkins = s.serving(uid)
+	s.wantResumed(jenkins, "running", agent)
 	s.wantText("log", jenkins.WaitPath("/job/kept/1/consoleText"), "from-persistent")
 	s.wantText("password", jenkins.Groovy("print "+credentials+".credentials.find { it.id == 'kept' }.password.plainText"), "open sesame")
 	s.deleteResource()

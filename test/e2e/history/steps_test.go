@@ -51,19 +51,34 @@ func (s site) apply(spec string) {
 	s.Apply(fmt.Sprintf("{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: %s}, spec: {%s}}", name, spec))
 }
 
-// serving waits for a pod other than the one with the given UID to serve.
-func (s site) serving(notUID string) harness.Jenkins {
+func (s site) patch(spec string) {
+	s.Kubectl("patch", resource, "--type=merge", "--patch", "spec: {"+spec+"}")
+}
+
+// awaitPod waits for a pod other than the one with the given UID to pass a check.
+func (s site) awaitPod(notUID string, check func(*corev1.Pod) bool) {
 	s.t.Helper()
-	s.Eventually("a new pod to be ready", func() error {
+	s.Eventually("the pod", func() error {
 		var current corev1.Pod
 		if err := s.Client.Get(s.t.Context(), s.Key(pod), &current); err != nil {
 			return err
 		}
-		if statuses := current.Status.ContainerStatuses; string(current.UID) == notUID || len(statuses) == 0 || !statuses[0].Ready {
+		if string(current.UID) == notUID || !check(&current) {
 			return fmt.Errorf("pod %s reports %s", current.UID, current.Annotations["jenkins.io/report"])
 		}
 		return nil
 	})
+}
+
+func isReady(current *corev1.Pod) bool {
+	statuses := current.Status.ContainerStatuses
+	return len(statuses) > 0 && statuses[0].Ready
+}
+
+// serving waits for a pod other than the one with the given UID to serve the current spec.
+func (s site) serving(notUID string) harness.Jenkins {
+	s.t.Helper()
+	s.awaitPod(notUID, isReady)
 	s.WaitCondition(resource, "Ready", "True")
 	return s.Jenkins(name)
 }

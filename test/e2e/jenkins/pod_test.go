@@ -106,11 +106,10 @@ func TestStandInPodSettingsArriveOrRollBack(t *testing.T) {
 	ns.WaitCondition("jenkins/a", "Ready", "False", "ContainerFailed")
 	awaitField(ns, "events", `.items[?(@.reason=="PodCreation")].reason`, "PodCreation PodCreation PodCreation PodCreation")
 
-	// A quota shows only once the old pod has gone.
 	ns.Kubectl("create", "quota", "small", "--hard=requests.cpu=100m")
 	awaitField(ns, "resourcequota/small", ".status.hard.requests\\.cpu", "100m")
 	patch(ns, "a", `{master: {env: null, resources: {requests: {cpu: 200m}}}}`)
-	ns.WaitCondition("jenkins/a", "Stalled", "True", "PodRefused", "exceeded quota", "last good revision")
+	ns.WaitCondition("jenkins/a", "Stalled", "True", "PodRefused", "exceeded quota", "present pod is kept")
 	ns.WaitCondition("jenkins/a", "Available", "True")
 }
 
