@@ -1,4 +1,4 @@
-// Command cli times validate and render as whole commands, start-up included, and prints a Markdown table.
+// Command cli times validate and render as whole commands, start-up included.
 package main
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"majordomo/bench/figure"
 	"majordomo/deploy"
 )
 
@@ -67,6 +68,9 @@ spec:
       repositoryUrl: https://git.example.com/team-%[1]d/jobs.git
 `
 
+// linear is what ten times the work may take, with a tenth for noise.
+const linear = 11
+
 func main() {
 	log.SetFlags(0)
 	majordomo := flag.String("majordomo", "bin/majordomo", "the program")
@@ -89,8 +93,12 @@ func main() {
 		contenders = append(contenders, contender{"kubeconform", []string{*kubeconform, "-strict", "-schema-location", writeSchema(folder)}})
 	}
 
-	fmt.Println("| Resources | Command | Wall | CPU | Peak memory |\n|--:|---|--:|--:|--:|")
-	for _, size := range []struct{ resources, runs int }{{1, 31}, {100, 9}, {1000, 3}, {10000, 1}} {
+	// milliseconds holds each command's median, by the number of resources.
+	milliseconds := map[string]map[int]float64{}
+	for _, c := range contenders {
+		milliseconds[c.name] = map[int]float64{}
+	}
+	for _, size := range []struct{ resources, runs int }{{1, 31}, {1000, 3}, {10000, 1}} {
 		var text strings.Builder
 		for i := range size.resources {
 			fmt.Fprintf(&text, resource, i)
@@ -108,7 +116,18 @@ func main() {
 		for i, c := range contenders {
 			slices.SortFunc(samples[i], func(a, b sample) int { return int(a.wall - b.wall) })
 			median := samples[i][size.runs/2]
-			fmt.Printf("| %d | %s | %d ms | %d ms | %d MiB |\n", size.resources, c.name, median.wall.Milliseconds(), median.cpu.Milliseconds(), median.kibibytes>>10)
+			milliseconds[c.name][size.resources] = median.wall.Seconds() * 1000
+			fmt.Printf("%s of %d: %d ms, CPU %d ms, %d MiB\n", c.name, size.resources, median.wall.Milliseconds(), median.cpu.Milliseconds(), median.kibibytes>>10)
+		}
+	}
+	for _, command := range []string{"`validate`", "`render`"} {
+		took := milliseconds[command]
+		figure.Within(command+" of one resource", "ms", took[1], 100)
+		figure.Within(command+" of 10,000 resources, over 1,000", "×", took[10000]/took[1000], linear)
+	}
+	if *kubeconform != "" {
+		for _, size := range []int{1, 10000} {
+			figure.Beside(fmt.Sprintf("`validate` of %d", size), "ms", milliseconds["`validate`"][size], "kubeconform", milliseconds["kubeconform"][size], 0)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package figure is how a benchmark reports a result that has a target. Less is always better.
+// Package figure is how a benchmark reports a result. Less is always better.
 package figure
 
 import (
@@ -19,20 +19,26 @@ const FileEnv = "MAJORDOMO_FIGURES"
 type Figure struct {
 	Measure, Unit string
 	Ours          float64
-	// Peer is empty if the figure is held against Limit instead.
 	Peer          string
-	Theirs, Times float64
-	Limit         float64
+	Theirs        float64
+	// At most one of these is the target.
+	Times float64
+	Limit *float64
 }
 
-// Beside reports a figure that should be the given times less than a peer's.
+// Beside reports a figure that should be the given times less than a peer's. 0 sets no target.
 func Beside(measure, unit string, ours float64, peer string, theirs, times float64) {
 	report(Figure{Measure: measure, Unit: unit, Ours: ours, Peer: peer, Theirs: theirs, Times: times})
 }
 
 // Within reports a figure that should not pass a limit.
 func Within(measure, unit string, ours, limit float64) {
-	report(Figure{Measure: measure, Unit: unit, Ours: ours, Limit: limit})
+	report(Figure{Measure: measure, Unit: unit, Ours: ours, Limit: &limit})
+}
+
+// Alone reports a figure that has neither a peer nor a target.
+func Alone(measure, unit string, ours float64) {
+	report(Figure{Measure: measure, Unit: unit, Ours: ours})
 }
 
 func report(f Figure) {
@@ -48,12 +54,9 @@ func report(f Figure) {
 	}
 }
 
-// Met reports whether the target holds.
-func (f Figure) Met() bool {
-	if f.Peer == "" {
-		return f.Ours <= f.Limit
-	}
-	return f.Ours*f.Times <= f.Theirs
+// Missed reports whether there is a target that does not hold.
+func (f Figure) Missed() bool {
+	return f.Limit != nil && f.Ours > *f.Limit || f.Ours*f.Times > f.Theirs
 }
 
 // Ratio is how many times less than the peer's the figure is, or 0 if that has no meaning.
@@ -69,14 +72,19 @@ const Header = "| Measure | Majordomo | Peer | Times less | Target | Met |\n|---
 
 // Row is the figure as a line of a Markdown table.
 func (f Figure) Row() string {
-	peer, ratio, target, met := "", "", "≤ "+f.amount(f.Limit), "yes"
+	var peer, ratio, target, met string
 	if f.Peer != "" {
-		peer, target = f.Peer+": "+f.amount(f.Theirs), "≥ "+Round(f.Times)+"×"
+		peer = f.Peer + ": " + f.amount(f.Theirs)
 	}
 	if f.Ratio() > 0 {
 		ratio = Round(f.Ratio()) + "×"
 	}
-	if !f.Met() {
+	if f.Limit != nil {
+		target, met = "≤ "+f.amount(*f.Limit), "yes"
+	} else if f.Times > 0 {
+		target, met = "≥ "+Round(f.Times)+"×", "yes"
+	}
+	if f.Missed() {
 		met = "**no**"
 	}
 	return "| " + strings.Join([]string{f.Measure, f.amount(f.Ours), peer, ratio, target, met}, " | ") + " |"

@@ -110,8 +110,8 @@ func (f *fleet) create(ctx context.Context, count int, objects func(int) []clien
 	return group.Wait()
 }
 
-// awaitSettled counts the resources with userConfigurationCompletedTime, which both managers set.
-func (f *fleet) awaitSettled(ctx context.Context) (int, error) {
+// awaitSettled waits for each resource's userConfigurationCompletedTime, which both managers set.
+func (f *fleet) awaitSettled(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, *patience)
 	defer cancel()
 	settled := map[string]bool{}
@@ -120,7 +120,7 @@ func (f *fleet) awaitSettled(ctx context.Context) (int, error) {
 	}}
 	var list v1alpha2.JenkinsList
 	if err := f.client.List(ctx, &list); err != nil {
-		return 0, err
+		return err
 	}
 	note := func(jenkins *v1alpha2.Jenkins) {
 		if jenkins.Status.UserConfigurationCompletedTime != nil {
@@ -131,7 +131,7 @@ func (f *fleet) awaitSettled(ctx context.Context) (int, error) {
 		note(&list.Items[i])
 	}
 	if len(settled) == f.size {
-		return f.size, nil
+		return nil
 	}
 	_, err := watchtools.Until(ctx, list.ResourceVersion, watcher, func(event watch.Event) (bool, error) {
 		if jenkins, ok := event.Object.(*v1alpha2.Jenkins); ok {
@@ -139,8 +139,8 @@ func (f *fleet) awaitSettled(ctx context.Context) (int, error) {
 		}
 		return len(settled) == f.size, nil
 	})
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = nil
+	if err != nil {
+		return fmt.Errorf("only %d settled: %w", len(settled), err)
 	}
-	return len(settled), err
+	return nil
 }

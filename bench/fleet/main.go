@@ -1,8 +1,8 @@
 //go:build linux
 
 // Command fleet measures managers with many Jenkins resources, on a real API server with stand-in
-// pods, and prints a Markdown table. The Jenkins Operator listens on port 8383 of every interface, so
-// run it in a network namespace, as docs/performance/fleet.md shows.
+// pods. The Jenkins Operator listens on port 8383 of every interface, so bench/run.sh runs this in a
+// network namespace.
 package main
 
 import (
@@ -16,7 +16,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -26,11 +25,12 @@ import (
 )
 
 var (
-	ours     = flag.String("manager", "bin/manager", "our manager, or nothing to leave it out")
+	ours     = flag.String("manager", "bin/manager", "our manager")
 	upstream = flag.String("upstream", "", "the Jenkins Operator's manager")
-	sizes    = flag.String("resources", "500", "fleet sizes, with commas between")
-	secrets  = flag.Int("secrets", 0, "unrelated Secrets to add before a last restart")
-	idle     = flag.Duration("idle", time.Minute, "how long to watch a settled fleet")
+	size     = flag.Int("resources", 500, "the size of the fleet")
+	larger   = flag.Int("larger", 5000, "the size of a second fleet, for our manager alone; 0 for none")
+	secrets  = flag.Int("secrets", 50_000, "unrelated Secrets to add before a last restart; 0 for none")
+	idle     = flag.Duration("idle", 30*time.Second, "how long to watch a settled fleet")
 	patience = flag.Duration("patience", 20*time.Minute, "how long to wait for a fleet to settle")
 	profiles = flag.String("profiles", "", "folder for the profiles of our manager")
 )
@@ -53,23 +53,26 @@ func compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("| Manager | Resources | Phase | Time | CPU | Peak RSS | RSS, not of files | Requests | Writes |\n|---|--:|---|--:|--:|--:|--:|--:|--:|")
-	for text := range strings.SplitSeq(*sizes, ",") {
-		size, err := strconv.Atoi(text)
+	majordomo := subject{"Majordomo", *ours, []string{"--supervisor-image=manager", "--metrics-bind-address=" + metricsAddress, "--pprof-bind-address=" + profileAddress}}
+	usual, err := measure(ctx, majordomo, *size, *idle, *secrets)
+	if err != nil {
+		return err
+	}
+	reportOurs(usual)
+	if *upstream != "" {
+		peer := subject{peerName, *upstream, []string{"--zap-devel=false", "--jenkins-api-hostname=" + address.Hostname(), "--jenkins-api-port=" + address.Port()}}
+		theirs, err := measure(ctx, peer, *size, *idle, 0)
 		if err != nil {
-			return fmt.Errorf("-resources: %w", err)
+			return err
 		}
-		for _, subject := range []subject{
-			{"Majordomo", *ours, []string{"--supervisor-image=manager", "--metrics-bind-address=" + metricsAddress, "--pprof-bind-address=" + profileAddress}},
-			{"Jenkins Operator", *upstream, []string{"--zap-devel=false", "--jenkins-api-hostname=" + address.Hostname(), "--jenkins-api-port=" + address.Port()}},
-		} {
-			if subject.program == "" {
-				continue
-			}
-			if err := measure(ctx, subject, size); err != nil {
-				return fmt.Errorf("%s with %d resources: %w", subject.name, size, err)
-			}
+		reportBeside(usual, theirs)
+	}
+	if *larger > 0 {
+		large, err := measure(ctx, majordomo, *larger, 0, 0)
+		if err != nil {
+			return err
 		}
+		reportGrowth(usual, large)
 	}
 	return nil
 }
@@ -88,65 +91,43 @@ func answerAsJenkins(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func measure(ctx context.Context, subject subject, size int) error {
+// phases is what a manager used for one fleet.
+type phases struct{ settle, idle, restart, amongSecrets usage }
+
+func measure(ctx context.Context, subject subject, size int, idle time.Duration, secrets int) (used phases, err error) {
 	f, err := startFleet(ctx, size)
 	if err != nil {
-		return err
+		return used, err
 	}
 	defer f.stop()
 	m := &manager{subject: subject, dir: f.dir}
 	defer m.stop()
-	row := func(phase string, from usage) error {
-		used, err := m.usage(from)
-		if err == nil {
-			fmt.Printf("| %s | %d | %s | %s |\n", subject.name, size, phase, used)
-		}
-		return err
-	}
-
-	if err := m.start(); err != nil {
-		return err
-	}
-	settled, err := f.awaitSettled(ctx)
-	if err != nil {
-		return err
-	} else if settled < size {
-		return row(fmt.Sprintf("settle: given up at %d", settled), usage{})
-	}
-	if err := row("settle", usage{}); err != nil {
-		return err
-	}
-	if err := m.saveProfiles(filepath.Join(*profiles, fmt.Sprint(size))); err != nil {
-		return err
-	}
-
-	if err := m.awaitQuiet(ctx, size); err != nil {
-		return err
-	}
-	before, err := m.usage(usage{})
-	if err != nil {
-		return err
-	}
-	time.Sleep(*idle)
-	if err := row("idle", before); err != nil {
-		return err
-	}
-
-	restart := func(phase string) error {
-		m.stop()
-		if err := m.start(); err != nil {
+	var quiet usage
+	note := func(phase string, into, since *usage) func() error {
+		return func() (err error) {
+			*into, err = m.usage(*since)
+			fmt.Printf("%s, %d resources, %s: %s\n", subject.name, size, phase, *into)
 			return err
 		}
-		if err := m.awaitQuiet(ctx, size); err != nil {
-			return err
+	}
+	awaitQuiet := func() error { return m.awaitQuiet(ctx, size) }
+	steps := []func() error{
+		m.start, func() error { return f.awaitSettled(ctx) }, note("settle", &used.settle, &usage{}),
+		func() error { return m.saveProfiles(filepath.Join(*profiles, fmt.Sprint(size))) },
+		awaitQuiet, note("quiet", &quiet, &usage{}),
+		func() error { time.Sleep(idle); return nil }, note("idle", &used.idle, &quiet),
+	}
+	if subject.name != peerName {
+		steps = append(steps, m.start, awaitQuiet, note("restart", &used.restart, &usage{}))
+	}
+	if secrets > 0 {
+		steps = append(steps, func() error { return f.addSecrets(ctx, secrets) },
+			m.start, awaitQuiet, note("restart among Secrets", &used.amongSecrets, &usage{}))
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return used, fmt.Errorf("%s with %d resources: %w\nIts log ends:\n%s", subject.name, size, err, m.lastWords())
 		}
-		return row(phase, usage{})
 	}
-	if err := restart("restart"); err != nil || *secrets == 0 {
-		return err
-	}
-	if err := f.addSecrets(ctx, *secrets); err != nil {
-		return err
-	}
-	return restart(fmt.Sprintf("restart among %d Secrets", *secrets))
+	return used, nil
 }

@@ -36,7 +36,9 @@ type manager struct {
 	started time.Time
 }
 
+// start replaces the process, if there is one.
 func (m *manager) start() error {
+	m.stop()
 	log, err := os.Create(filepath.Join(m.dir, "log"))
 	if err != nil {
 		return err
@@ -55,6 +57,11 @@ func (m *manager) stop() {
 	}
 }
 
+func (m *manager) lastWords() []byte {
+	log, _ := os.ReadFile(filepath.Join(m.dir, "log"))
+	return log[max(0, len(log)-3000):]
+}
+
 // usage is what a manager has used since its start.
 type usage struct {
 	seconds, cpu     float64
@@ -63,7 +70,7 @@ type usage struct {
 }
 
 func (u usage) String() string {
-	return fmt.Sprintf("%.1f s | %.2f s | %d MiB | %d MiB | %.0f | %.0f", u.seconds, u.cpu, u.peak>>20, u.anonymous>>20, u.requests, u.writes)
+	return fmt.Sprintf("%.1f s, CPU %.2f s, peak %d MiB, %d MiB not of files, %.0f requests, %.0f writes", u.seconds, u.cpu, u.peak>>20, u.anonymous>>20, u.requests, u.writes)
 }
 
 // usage gives the counts since an earlier reading, and the memory as it is.
@@ -92,7 +99,7 @@ func (m *manager) usage(since usage) (usage, error) {
 // awaitQuiet waits until each resource has been looked at, and nothing is queued or under way.
 func (m *manager) awaitQuiet(ctx context.Context, size int) error {
 	const jenkins = `"jenkins"`
-	return wait.PollUntilContextTimeout(ctx, time.Second, *patience, false, func(context.Context) (bool, error) {
+	return wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, *patience, false, func(context.Context) (bool, error) {
 		metrics, _ := get(metricsAddress + "/metrics") // it may not listen yet
 		return sum(metrics, "controller_runtime_reconcile_total", jenkins) >= float64(size) &&
 			sum(metrics, "workqueue_depth", jenkins)+sum(metrics, "controller_runtime_active_workers", jenkins) == 0, nil

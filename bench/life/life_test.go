@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"majordomo/bench/figure"
 	"majordomo/internal/podaccess"
 	"majordomo/test/harness"
 )
@@ -25,42 +26,72 @@ var (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-// table collects the seconds of each measure, in the order in which they first come.
-type table struct {
-	names   []string
-	seconds map[string][]float64
+// What is timed, and of whom.
+const (
+	cold       = "Apply to `Ready`, new claim and plugins downloaded"
+	ready      = "Apply to `Ready`, plugins at hand"
+	configured = "Apply to configured with CasC and Groovy"
+	restored   = "Pod deleted to serving its history"
+	launched   = "Launch to up"
+
+	us, peer, tunedPeer = "Majordomo", "Jenkins Operator", "Jenkins Operator, probes tuned"
+	bare, tunedBare     = "Jenkins by itself", "Jenkins by itself with our compiler options"
+)
+
+// table holds seconds, by what was timed and of whom.
+type table map[[2]string][]float64
+
+func (t table) add(what, who string, took time.Duration) {
+	key := [2]string{what, who}
+	t[key] = append(t[key], took.Seconds())
+	fmt.Printf("%s, %s: %.2f s\n", what, who, took.Seconds())
 }
 
-func (t *table) add(name string, took time.Duration) {
-	if t.seconds[name] == nil {
-		t.names = append(t.names, name)
-	}
-	t.seconds[name] = append(t.seconds[name], took.Seconds())
-	fmt.Printf("%s: %.2f s\n", name, took.Seconds())
-}
-
-func (t *table) time(name string, work func()) {
+func (t table) time(what, who string, work func()) {
 	began := time.Now()
 	work()
-	t.add(name, time.Since(began))
+	t.add(what, who, time.Since(began))
 }
 
-func (t *table) print() {
-	fmt.Println("\n| Measure | Median s | Least | Most | Runs |\n|---|---|---|---|---|")
-	for _, name := range t.names {
-		sorted := slices.Sorted(slices.Values(t.seconds[name]))
-		fmt.Printf("| %s | %.2f | %.2f | %.2f | %d |\n", name, sorted[len(sorted)/2], sorted[0], sorted[len(sorted)-1], len(sorted))
+func (t table) median(what, who string) float64 {
+	sorted := slices.Sorted(slices.Values(t[[2]string{what, who}]))
+	return sorted[len(sorted)/2]
+}
+
+func (t table) reportOurs() {
+	figure.Alone(cold, "s", t.median(cold, us))
+	for _, who := range []string{bare, tunedBare} {
+		figure.Beside(ready, "s", t.median(ready, us), who+", from launch", t.median(launched, who), 0)
+		figure.Within("Apply to `Ready`, over "+who, "s", t.median(ready, us)-t.median(launched, who), 3)
+	}
+	for _, kind := range []string{"ConfigMap", "Secret"} {
+		figure.Within(edited(kind), "s", t.median(edited(kind), us), 1)
 	}
 }
+
+func (t table) reportBeside() {
+	beside := func(measure, what, who string, times float64) {
+		figure.Beside(measure, "s", t.median(what, us), who, t.median(what, who), times)
+	}
+	beside(configured, configured, peer, 3)
+	beside(configured, configured, tunedPeer, 0)
+	withBuilds := fmt.Sprintf("Pod deleted to serving %d builds", *builds)
+	beside(withBuilds, restored, peer, 3)
+	beside(withBuilds, restored, tunedPeer, 2)
+	beside(edited("ConfigMap"), edited("ConfigMap"), peer, 0)
+	beside(edited("Secret"), edited("Secret"), peer, 10)
+}
+
+func edited(kind string) string { return kind + " edit to live" }
 
 func BenchmarkLife(b *testing.B) {
 	harness.NeedJenkins(b)
 	harness.NeedManager(b)
-	results := &table{seconds: map[string][]float64{}}
-	defer results.print()
+	results := table{}
 	var lock string
-	b.Run("Majordomo", func(b *testing.B) { lock = ours(b, results) })
-	b.Run("JenkinsOperator", func(b *testing.B) { upstream(b, results, lock) })
+	if b.Run("Majordomo", func(b *testing.B) { lock = ours(b, results) }) {
+		b.Run("JenkinsOperator", func(b *testing.B) { upstream(b, results, lock) })
+	}
 }
 
 // offline keeps a Jenkins that we do not supervise from asking the public update centre.
@@ -83,10 +114,10 @@ data:
 )
 
 // timeEdits times from the API server's answer to Jenkins' showing the value.
-func timeEdits(b *testing.B, ns *harness.Namespace, results *table, who string, times int) {
+func timeEdits(b *testing.B, ns *harness.Namespace, results table, who string, times int) {
 	jenkins := ns.Jenkins("a")
-	until := func(name, text string) {
-		results.time(name+" edit to live, "+who, func() {
+	until := func(kind, text string) {
+		results.time(edited(kind), who, func() {
 			poll(b, 20*time.Millisecond, func() bool {
 				page, _ := jenkins.Get(b.Context(), "/api/json?tree=description")
 				return strings.Contains(page, text)
@@ -139,14 +170,14 @@ func addHistory(b *testing.B, ns *harness.Namespace) {
 }
 
 // timeReturn times from deleting the pod to the Service's serving the last build.
-func timeReturn(b *testing.B, ns *harness.Namespace, results *table, who string) {
-	results.time(fmt.Sprintf("Pod deleted to serving %d builds, %s", *builds, who), func() {
+func timeReturn(b *testing.B, ns *harness.Namespace, results table, who string) {
+	results.time(restored, who, func() {
 		ns.Kubectl("delete", "pod", "jenkins-a")
 		ns.Kubectl("wait", "--for=create", "pod/jenkins-a", "--timeout=5m")
 		ns.Kubectl("wait", "--for=condition=Ready", "pod/jenkins-a", "--timeout=5m")
 		// With the password, since the Jenkins Operator's token changes with the pod.
 		jenkins := ns.Jenkins("a").As("jenkins-operator", ns.Secret("jenkins-operator-credentials-a", "password"))
-		poll(b, 500*time.Millisecond, func() bool {
+		poll(b, 200*time.Millisecond, func() bool {
 			_, err := jenkins.Get(b.Context(), fmt.Sprintf("/job/app/%d/api/json?tree=number", *builds))
 			return err == nil
 		})

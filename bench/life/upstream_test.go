@@ -37,7 +37,7 @@ const upstreamResource = `{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metad
 
 var basePlugin = regexp.MustCompile(`(?m)^(configuration-as-code|git|job-dsl|kubernetes|kubernetes-credentials-provider|workflow-aggregator):(\S+)`)
 
-func upstream(b *testing.B, results *table, lock string) {
+func upstream(b *testing.B, results table, lock string) {
 	jar := machine.Require(b, "JENKINS_PLUGIN_CLI")
 	ns := installUpstream(b)
 	var pins []string
@@ -46,19 +46,19 @@ func upstream(b *testing.B, results *table, lock string) {
 	}
 	ns.Kubectl("create", "configmap", "installer", "--from-literal=script="+installer)
 	for _, setting := range []struct{ who, probes string }{
-		{"Jenkins Operator", ""},
-		{"Jenkins Operator, probes tuned", `readinessProbe: {httpGet: {path: /login, port: http, scheme: HTTP}, periodSeconds: 1, timeoutSeconds: 5, successThreshold: 1, failureThreshold: 10},
+		{peer, ""},
+		{tunedPeer, `readinessProbe: {httpGet: {path: /login, port: http, scheme: HTTP}, periodSeconds: 1, timeoutSeconds: 5, successThreshold: 1, failureThreshold: 10},
       livenessProbe: {httpGet: {path: /login, port: http, scheme: HTTP}, initialDelaySeconds: 600, periodSeconds: 10, timeoutSeconds: 5, successThreshold: 1, failureThreshold: 10},`},
 	} {
 		ns.Apply(fmt.Sprintf(files, "first") + "\n---\n" + fmt.Sprintf(secret, "first") + `
 ---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: backup}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 5Gi}}}}`)
 		ns.Apply(fmt.Sprintf(upstreamResource, strings.Join(pins, ", "), jar, images.Jenkins, setting.probes, images.UpstreamSidecar))
-		results.time("Apply to configured with CasC and Groovy, "+setting.who, func() {
+		results.time(configured, setting.who, func() {
 			ns.Kubectl("wait", "--for=jsonpath={.status.userConfigurationCompletedTime}", "jenkins/a", "--timeout=5m")
 		})
 		if setting.probes != "" {
-			timeEdits(b, ns, results, "Jenkins Operator", 1)
+			timeEdits(b, ns, results, peer, 1)
 		}
 		addHistory(b, ns)
 		lastBackup := func() int {
@@ -71,6 +71,7 @@ func upstream(b *testing.B, results *table, lock string) {
 		remove(ns)
 		ns.Kubectl("delete", "pvc", "backup")
 	}
+	results.reportBeside()
 }
 
 // installUpstream puts the Jenkins Operator in the place of our manager.

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Command plugins times `majordomo plugins lock` beside jenkins-plugin-cli, on one local update
-// centre, and prints a Markdown table.
+// centre.
 package main
 
 import (
@@ -22,6 +22,7 @@ import (
 	"syscall"
 	"time"
 
+	"majordomo/bench/figure"
 	"majordomo/internal/plugins"
 )
 
@@ -76,7 +77,6 @@ func compare() error {
 	defer server.Close()
 
 	b := bench{dir, server.URL, string(core)}
-	fmt.Println("| Plugins | Request | Work | Majordomo | jenkins-plugin-cli | Times faster | By CPU time |\n|---|---|---|---|---|---|---|")
 	for _, size := range []string{"70", "300"} {
 		for _, download := range []bool{false, true} {
 			if err := errors.Join(b.row(size, "newest", download), b.row(size+"-pinned", "an older pin", download)); err != nil {
@@ -85,7 +85,9 @@ func compare() error {
 		}
 	}
 	alone, err := b.measure([]string{"/proc/self/exe", "-resolve", filepath.Join(dir, "300-pinned.txt"), b.core}, false)
-	fmt.Printf("\nThe resolver alone, on the largest request: %s\n", alone)
+	if err == nil {
+		figure.Within(fmt.Sprintf("The resolver's peak memory, %d releases", *releases), "MiB", float64(alone.peakMiB), 64)
+	}
 	return err
 }
 
@@ -111,9 +113,9 @@ func (b bench) row(request, kind string, download bool) error {
 	list, out := filepath.Join(b.dir, request+".txt"), filepath.Join(b.dir, "scratch", "out")
 	ours := []string{*majordomo, "plugins", "lock", "--core", b.core, "-f", list}
 	peer := []string{*java, "-jar", *peerJar, "--jenkins-version", b.core, "-f", list, "-d", out, "--list"}
-	work := "resolve"
+	work, times := "Resolve", 10.0
 	if download {
-		ours, work = append(ours, "--download", out), "resolve, download"
+		ours, work, times = append(ours, "--download", out), "Resolve and download", 3
 	} else {
 		peer = append(peer, "--no-download")
 	}
@@ -130,8 +132,8 @@ func (b bench) row(request, kind string, download bool) error {
 		ourRuns, peerRuns = append(ourRuns, ourRun), append(peerRuns, peerRun)
 	}
 	our, their := median(ourRuns), median(peerRuns)
-	fmt.Printf("| %d | %s | %s | %s | %s | %.1f | %.1f |\n", len(our.set), kind, work, our, their,
-		their.wall.Seconds()/our.wall.Seconds(), their.cpu.Seconds()/our.cpu.Seconds())
+	figure.Beside(fmt.Sprintf("%s %d plugins, %s", work, len(our.set), kind), "s", our.wall.Seconds(), "jenkins-plugin-cli", their.wall.Seconds(), times)
+	fmt.Printf("  ours %s, theirs %s\n", our, their)
 	return nil
 }
 
