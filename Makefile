@@ -39,6 +39,17 @@ SEED ?= 1
 soak: tools ## Build on a real Jenkins while faults strike at random (SOAK=30m, SEED=1)
 	go test ./test/soak -v -count=1 -timeout=0 -real -soak=$(SOAK) -seed=$(SEED)
 
+FUZZ ?= 30s
+
+.PHONY: fuzz
+fuzz: ## Fuzz each parser in turn (FUZZ=30s)
+	git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+	  go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ); done
+
+.PHONY: bench
+bench: tools build ## Run every comparison, and write docs/performance.md (PARTS="cli plugins" for some)
+	bench/run.sh $(PARTS)
+
 .PHONY: generate
 generate: ## Regenerate deep copies, CRDs, the reference, and what go:generate names
 	@mkdir -p docs

@@ -31,7 +31,7 @@ var (
 	larger   = flag.Int("larger", 5000, "the size of a second fleet, for our manager alone; 0 for none")
 	secrets  = flag.Int("secrets", 50_000, "unrelated Secrets to add before a last restart; 0 for none")
 	idle     = flag.Duration("idle", 30*time.Second, "how long to watch a settled fleet")
-	patience = flag.Duration("patience", 20*time.Minute, "how long to wait for a fleet to settle")
+	patience = flag.Duration("patience", time.Hour, "how long to wait for a fleet to settle")
 	profiles = flag.String("profiles", "", "folder for the profiles of our manager")
 )
 
