@@ -15,6 +15,7 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -24,7 +25,7 @@ import (
 
 var (
 	peers       = flag.String("peers", machine.Setting("ANSIBLE_PEERS"), "folder with upstream's program, its Ansible and the public operators; without it only ours runs")
-	only        = flag.String("only", "one,ten,prometheus,kiali,converge,soak", "what to measure")
+	only        = flag.String("only", "one,ten,prometheus,converge,soak", "what to measure; kiali adds a large public operator")
 	oursOnly    = flag.Bool("ours-only", false, "leave out upstream's program")
 	runs        = flag.Int("runs", 10, "reconciles to time for upstream; ours gets five times as many")
 	resources   = flag.Int("resources", 200, "resources to converge")
@@ -32,15 +33,23 @@ var (
 	concurrency = flag.Int("concurrency", 2, "runs at once")
 )
 
+const (
+	ownRoleTarget, publicTarget  = 10.0, 5.0
+	convergeTarget, memoryTarget = 8.0, 1.0
+	// flatTarget is the most that a figure may grow from the soak's first sample to its last.
+	flatTarget = 1.1
+)
+
 // A workload is a project and one of its resources.
 type workload struct {
 	name, title, project, watches string
 	sample                        *unstructured.Unstructured
+	target                        float64
 }
 
 func main() {
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := run(ctx); err != nil {
 		log.Fatal(err)
@@ -52,23 +61,36 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	wanted, known := strings.Split(*only, ","), []string{"converge", "soak"}
+	for _, w := range workloads {
+		known = append(known, w.name)
+	}
+	if *peers == "" {
+		wanted = slices.DeleteFunc(wanted, func(name string) bool { return name == "prometheus" })
+	}
+	for _, name := range wanted {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("-only: nothing is called %q; choose from %s", name, strings.Join(known, ", "))
+		}
+	}
 	bench, err := startBench(workloads)
 	if err != nil {
 		return err
 	}
 	defer bench.stop()
-	wanted := strings.Split(*only, ",")
-	fmt.Println("| Measure | Upstream | Majordomo | Ratio |\n|---|---|---|---|")
+	fmt.Println("| Measure | Upstream | Majordomo | Ratio | Target |\n|---|---|---|---|---|")
 	for _, w := range workloads {
-		if slices.Contains(wanted, w.name) {
-			if err := compare(ctx, bench.steady, w, w.title+": CPU ms for each reconcile", w.title+": wall ms for each reconcile"); err != nil {
-				return err
-			}
+		if !slices.Contains(wanted, w.name) {
+			continue
+		}
+		if err := compare(ctx, bench.steady, w, row{w.title + ": CPU ms for each reconcile", w.target}, row{title: w.title + ": wall ms for each reconcile"}); err != nil {
+			return err
 		}
 	}
 	if slices.Contains(wanted, "converge") {
 		title := fmt.Sprintf("%d new resources, %d at once", *resources, *concurrency)
-		if err := compare(ctx, bench.converge, workloads[0], title+": seconds", title+": CPU seconds", title+": peak MiB"); err != nil {
+		rows := []row{{title + ": seconds", convergeTarget}, {title: title + ": CPU seconds"}, {title + ": peak MiB", memoryTarget}}
+		if err := compare(ctx, bench.converge, workloads[0], rows...); err != nil {
 			return err
 		}
 	}
@@ -78,32 +100,49 @@ func run(ctx context.Context) error {
 	return nil
 }
 
-func compare(ctx context.Context, measure func(context.Context, workload, bool) ([]float64, error), w workload, titles ...string) error {
+// A row is one measure. Its target is the least ratio of upstream's figure to ours, or 0 for none.
+type row struct {
+	title  string
+	target float64
+}
+
+func compare(ctx context.Context, measure func(context.Context, workload, bool) ([]float64, error), w workload, rows ...row) error {
 	ours, err := measure(ctx, w, false)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", rows[0].title, err)
 	}
-	var theirs []float64
-	if *peers != "" && !*oursOnly {
-		if theirs, err = measure(ctx, w, true); err != nil {
-			return err
+	if *peers == "" || *oursOnly {
+		for i, row := range rows {
+			fmt.Printf("| %s | | %.1f | | |\n", row.title, ours[i])
 		}
+		return nil
 	}
-	for i, title := range titles {
-		if theirs == nil {
-			fmt.Printf("| %s | | %.1f | |\n", title, ours[i])
-		} else {
-			fmt.Printf("| %s | %.1f | %.1f | %.1f |\n", title, theirs[i], ours[i], theirs[i]/ours[i])
+	theirs, err := measure(ctx, w, true)
+	if err != nil {
+		return fmt.Errorf("%s, upstream: %w", rows[0].title, err)
+	}
+	for i, row := range rows {
+		ratio, target := theirs[i]/ours[i], ""
+		if row.target > 0 {
+			target = fmt.Sprintf("at least %g: %s", row.target, verdict(ratio >= row.target))
 		}
+		fmt.Printf("| %s | %.1f | %.1f | %.1f | %s |\n", row.title, theirs[i], ours[i], ratio, target)
 	}
 	return nil
+}
+
+func verdict(met bool) string {
+	if met {
+		return "met"
+	}
+	return "MISSED"
 }
 
 func loadWorkloads() ([]workload, error) {
 	own := func(name, title, kind string) workload {
 		return workload{name, title, machine.Repository("bench", "ansible", "testdata"), "watches.yaml", &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "bench.example.com/v1", "kind": kind, "spec": map[string]any{"size": int64(3)},
-		}}}
+		}}, ownRoleTarget}
 	}
 	workloads := []workload{own("one", "One task", "One"), own("ten", "Ten tasks", "Ten")}
 	if *peers == "" {
@@ -115,7 +154,10 @@ func loadWorkloads() ([]workload, error) {
 			return nil, err
 		}
 		name, _, _ := strings.Cut(public.Name, "-")
-		workloads = append(workloads, workload{name, public.Name, project, public.Watches, sample})
+		if public.OldDialect || strings.Contains(name, " ") { // these need what only the comparison test sets up
+			continue
+		}
+		workloads = append(workloads, workload{name, public.Name, project, public.Watches, sample, publicTarget})
 	}
 	return workloads, nil
 }

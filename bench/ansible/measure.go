@@ -26,11 +26,11 @@ func (b *bench) steady(ctx context.Context, w workload, upstream bool) ([]float6
 	if err := t.create(ctx, "steady", 1, true); err != nil {
 		return nil, err
 	}
-	if err := t.await(warmUpRuns, false); err != nil {
+	if err := t.await(ctx, warmUpRuns, false); err != nil {
 		return nil, err
 	}
 	start, cpu := time.Now(), t.cpu()
-	err = t.await(count, false)
+	err = t.await(ctx, count, false)
 	each := func(total time.Duration) float64 { return total.Seconds() * 1000 / float64(count) }
 	return []float64{each(t.cpu() - cpu), each(time.Since(start))}, err
 }
@@ -45,7 +45,7 @@ func (b *bench) converge(ctx context.Context, w workload, upstream bool) ([]floa
 	if err := t.create(ctx, "first", 1, false); err != nil {
 		return nil, err
 	}
-	if err := t.await(1, true); err != nil {
+	if err := t.await(ctx, 1, true); err != nil {
 		return nil, err
 	}
 	done, peak := make(chan struct{}), make(chan float64)
@@ -55,14 +55,14 @@ func (b *bench) converge(ctx context.Context, w workload, upstream bool) ([]floa
 			case <-done:
 				peak <- highest
 				return
-			case <-time.After(250 * time.Millisecond):
+			case <-time.After(100 * time.Millisecond):
 				highest = max(highest, rig.Memory(rig.Tree(t.PID())))
 			}
 		}
 	}()
 	start, cpu := time.Now(), t.cpu()
 	if err = t.create(ctx, "new", *resources, false); err == nil {
-		err = t.await(*resources, true)
+		err = t.await(ctx, *resources, true)
 	}
 	close(done)
 	return []float64{time.Since(start).Seconds(), (t.cpu() - cpu).Seconds(), <-peak}, err
@@ -79,22 +79,35 @@ func (b *bench) soak(ctx context.Context, w workload) error {
 		return err
 	}
 	const steps = 5
+	var first, last []float64
 	fmt.Println("\n| Reconciles | Operator, resident MiB | Worker, resident MiB | Files | KiB on disk |\n|---|---|---|---|---|")
 	for step := 1; step <= steps; step++ {
-		if err := t.await(*soakRuns/steps, false); err != nil {
+		if err := t.await(ctx, *soakRuns/steps, false); err != nil {
 			return err
 		}
-		var files, size int64
-		_ = filepath.WalkDir(t.Directory, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Name() != "log" { // the log is the container's output
-				if info, err := entry.Info(); err == nil {
-					files, size = files+1, size+info.Size()
-				}
-			}
-			return nil
-		})
-		tree := rig.Tree(t.PID())
-		fmt.Printf("| %d | %.1f | %.1f | %d | %d |\n", step**soakRuns/steps, rig.Resident(tree[0]), rig.Resident(tree[1]), files, size/1024)
+		if last = t.footprint(); step == 1 {
+			first = last
+		}
+		fmt.Printf("| %d | %.1f | %.1f | %.0f | %.0f |\n", step**soakRuns/steps, last[0], last[1], last[2], last[3])
 	}
+	fmt.Printf("| Last over first, at most %g |", flatTarget)
+	for i := range last {
+		fmt.Printf(" %.2f: %s |", last[i]/first[i], verdict(last[i]/first[i] <= flatTarget))
+	}
+	fmt.Println()
 	return nil
+}
+
+func (t *trial) footprint() []float64 {
+	var files, size float64
+	_ = filepath.WalkDir(t.Directory, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && path != filepath.Join(t.Directory, "log") { // the log is the container's output
+			if info, err := entry.Info(); err == nil {
+				files, size = files+1, size+float64(info.Size())
+			}
+		}
+		return nil
+	})
+	tree := rig.Tree(t.PID())
+	return []float64{rig.Resident(tree[0]), rig.Resident(tree[1]), files, size / 1024}
 }

@@ -83,6 +83,8 @@ func (b *bench) startTrial(ctx context.Context, w workload, upstream bool) (*tri
 func (t *trial) stop() {
 	t.events.Stop()
 	t.Stop()
+	kind := t.sample.GroupVersionKind()
+	_ = os.RemoveAll(filepath.Join("/tmp/ansible-operator/runner", kind.Group, kind.Version, kind.Kind, t.namespace)) // upstream's fixed place
 }
 
 func (t *trial) cpu() time.Duration { return rig.CPU(rig.Tree(t.PID())) }
@@ -104,7 +106,7 @@ func (t *trial) create(ctx context.Context, prefix string, count int, restless b
 }
 
 // await returns after so many runs have succeeded, or so many resources' first runs.
-func (t *trial) await(count int, firstOnly bool) error {
+func (t *trial) await(ctx context.Context, count int, firstOnly bool) error {
 	for count > 0 {
 		select {
 		case event := <-t.events.ResultChan():
@@ -120,8 +122,11 @@ func (t *trial) await(count int, firstOnly bool) error {
 				t.completions[resource.GetName()] = completion
 				count--
 			}
+		case <-ctx.Done():
+			return ctx.Err()
 		case <-time.After(2 * time.Minute):
-			return fmt.Errorf("no run ended for two minutes:\n%s", t.Log())
+			log := t.Log()
+			return fmt.Errorf("no run ended for two minutes:\n%s", log[max(len(log)-4000, 0):])
 		}
 	}
 	return nil

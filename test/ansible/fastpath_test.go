@@ -20,7 +20,7 @@ func TestFastPathEqualsOrdinary(t *testing.T) {
 	for _, version := range []string{"current", "next"} {
 		t.Run(version, func(t *testing.T) {
 			if version == "next" {
-				machine.Require(t, "ANSIBLE_SLOW_TESTS")
+				machine.Require(t, "MAJORDOMO_SLOW")
 			}
 			ansible := rig.Need(t, version)
 			fast, ordinary := startModules(t, ansible, true), startModules(t, ansible, false)

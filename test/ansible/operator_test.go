@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"majordomo/test/ansible/rig"
@@ -17,6 +18,7 @@ const settings = `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, 
 func TestOperator(t *testing.T) {
 	options := rig.Options{Ansible: rig.Need(t, "current"), Project: "testdata/operator", Arguments: []string{"ansible", "--max-workers=2"}}
 	operator := startOperator(t, options)
+	var group sync.WaitGroup
 	for name, test := range map[string]func(space, *rig.Operator){
 		"life of a resource": testLife,
 		"failure":            testFailure,
@@ -26,10 +28,12 @@ func TestOperator(t *testing.T) {
 		"period":             testPeriod,
 		"requeue at once":    testRequeueAtOnce,
 		"selector":           testSelectorAndTimeout,
+		"out of selector":    testLeavingTheSelector,
 		"kubectl":            testKubectl,
 	} {
-		t.Run(name, func(t *testing.T) { test(newSpace(t), operator) })
+		group.Go(func() { t.Run(name, func(t *testing.T) { test(newSpace(t), operator) }) })
 	}
+	group.Wait()
 	for _, line := range []string{`"msg":"[playbook task start]"`, `"error":"[playbook task failed]"`, "PLAY RECAP", "apply its CRD"} {
 		if !strings.Contains(operator.Log(), line) {
 			t.Errorf("the log lacks %s", line)
@@ -131,7 +135,7 @@ func testRequeueAtOnce(s space, _ *rig.Operator) {
 	s.remove("Sample/a")
 }
 
-func testSelectorAndTimeout(s space, operator *rig.Operator) {
+func testSelectorAndTimeout(s space, _ *rig.Operator) {
 	s.create("Chosen/a", `spec: {program: sleep 600}`)
 	s.create("Chosen/b", `labels: {chosen: "yes"}`)
 	s.succeeds("Chosen/b", "0")
@@ -141,8 +145,30 @@ func testSelectorAndTimeout(s space, operator *rig.Operator) {
 	s.patch("Chosen/a", `metadata: {labels: {chosen: "yes"}}`)
 	s.fails("Chosen/a", "ended after 5s", "runTimeout")
 	s.remove("Chosen/a")
-	s.patch("Chosen/b", `metadata: {labels: {chosen: "no"}}`)
-	rig.Eventually(s, "a note on the finalizer", func() bool { return strings.Contains(operator.Log(), "outside the selector holds the finalizer") })
+}
+
+func testLeavingTheSelector(s space, operator *rig.Operator) {
+	const finalizer = "test.example.com/cleanup"
+	s.create("Chosen/theirs", `labels: {chosen: "no"}`)
+	s.patch("Chosen/theirs", `metadata: {finalizers: [`+finalizer+`], annotations: {`+finalizer+`: chosen=no}}`)
+	s.remove("Chosen/theirs")
+	rig.Eventually(s, "a note on another operator's resource", func() bool { return strings.Contains(operator.Log(), `"lastSelector":"chosen=no"`) })
+
+	s.create("Chosen/ours", `labels: {chosen: "yes"}`)
+	s.succeeds("Chosen/ours", "0")
+	s.patch("Chosen/ours", `metadata: {labels: {chosen: null}}`)
+	rig.Eventually(s, "the operator to drop its artifacts", func() bool {
+		_, err := os.Stat(filepath.Join(operator.Directory, "runner/test.example.com/v1/Chosen", s.name, "ours"))
+		return os.IsNotExist(err)
+	})
+	if s.get("ConfigMap/cleaned") != nil {
+		s.Fatal("the finalizer's role ran for a resource that is not deleted, or not ours")
+	}
+	s.remove("Chosen/ours")
+	rig.Eventually(s, "the resource to go", func() bool { return s.get("Chosen/ours") == nil })
+	if cleaned, theirs := s.get("ConfigMap/cleaned"), s.get("Chosen/theirs"); cleaned == nil || theirs == nil {
+		s.Errorf("the finalizer's role made %v; the other operator's resource is %v", cleaned, theirs)
+	}
 }
 
 // testKubectl also checks that a run's credentials end with it.

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -19,13 +20,28 @@ import (
 	"majordomo/test/ansible/rig"
 )
 
-func freePort(t *testing.T) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// freePort picks from below the range that the kernel hands out, where nothing takes it meanwhile.
+func freePort(t *testing.T) (port int) {
+	rig.Eventually(t, "a free port", func() bool {
+		port = 20_000 + rand.IntN(10_000)
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		return err == nil && listener.Close() == nil
+	})
+	return port
+}
+
+// scrape returns the code 0 while nothing listens.
+func scrape(url, token string) (code int, page string) {
+	selfSigned := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}}
+	request, _ := http.NewRequest(http.MethodGet, url, nil)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := selfSigned.Do(request)
 	if err != nil {
-		t.Fatal(err)
+		return 0, ""
 	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return response.StatusCode, string(text)
 }
 
 // TestSuccessor starts a second replica, which must wait for the Lease and then watch what the first one made.
@@ -62,18 +78,10 @@ func checkMetrics(s space, address string) {
 	account, token := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "scraper", Namespace: s.name}}, &authenticationv1.TokenRequest{}
 	s.check(s.client.Create(s.Context(), account))
 	s.check(s.client.SubResource("token").Create(s.Context(), account, token))
-	selfSigned := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
-	scrape := func(token string) (int, string) {
-		request, _ := http.NewRequest(http.MethodGet, "https://"+address+"/metrics", nil)
-		request.Header.Set("Authorization", "Bearer "+token)
-		response, err := selfSigned.Do(request)
-		s.check(err)
-		defer response.Body.Close()
-		page, _ := io.ReadAll(response.Body)
-		return response.StatusCode, string(page)
-	}
+	url := "https://" + address + "/metrics"
+	rig.Eventually(s, "the metrics to be served", func() bool { code, _ := scrape(url, ""); return code != 0 })
 	for token, want := range map[string]int{"wrong": http.StatusUnauthorized, token.Status.Token: http.StatusForbidden} {
-		if code, _ := scrape(token); code != want {
+		if code, _ := scrape(url, token); code != want {
 			s.Errorf("got %d, want %d", code, want)
 		}
 	}
@@ -84,7 +92,7 @@ func checkMetrics(s space, address string) {
 	}))
 	var page string
 	rig.Eventually(s, "access", func() (allowed bool) {
-		code, text := scrape(token.Status.Token)
+		code, text := scrape(url, token.Status.Token)
 		page = text
 		return code == http.StatusOK
 	})
@@ -104,16 +112,21 @@ func checkMetrics(s space, address string) {
 func TestChangesGoFirst(t *testing.T) {
 	s := newSpace(t)
 	gate := filepath.Join(t.TempDir(), "open")
-	const waiting = 8
+	address := fmt.Sprint("127.0.0.1:", freePort(t))
+	const waiting = 6
 	for i := range waiting {
 		s.create(fmt.Sprint("Sample/old-", i), `spec: {program: "until [ -e `+gate+` ]; do sleep 0.05; done"}`)
 	}
 	operator := startOperator(t, rig.Options{
 		Ansible: rig.Need(t, "current"), Project: "testdata/operator", Env: []string{"WATCH_NAMESPACE=" + s.name},
-		Arguments: []string{"--max-concurrent-reconciles=2", "--max-concurrent-runs=1"},
+		Arguments: []string{"--max-concurrent-reconciles=2", "--max-concurrent-runs=1", "--metrics-bind-address=" + address},
 	})
 	rig.Eventually(t, "a run to block", func() bool { return strings.Contains(operator.Log(), "Run a program") })
 	s.create("Sample/new", "")
+	rig.Eventually(t, "the new resource to be queued", func() bool {
+		_, page := scrape("http://"+address+"/metrics", "")
+		return strings.Contains(page, `workqueue_depth{controller="sample-v1-controller",name="sample-v1-controller",priority="0"} 1`)
+	})
 	s.check(os.WriteFile(gate, nil, 0o600))
 	turn, later := s.succeeds("Sample/new", ""), 0
 	for i := range waiting {
@@ -121,7 +134,7 @@ func TestChangesGoFirst(t *testing.T) {
 			later++
 		}
 	}
-	if later < waiting/2 {
+	if later < waiting-2 { // two had left the queue
 		t.Errorf("the new resource went before only %d of %d", later, waiting)
 	}
 }

@@ -27,8 +27,8 @@ func TestSameAsUpstream(t *testing.T) {
 	for _, public := range rig.PublicOperators {
 		t.Run(public.Name, func(t *testing.T) {
 			var ours, theirs map[string]snapshot
-			t.Run("ours", func(t *testing.T) { ours = live(t, peers, public, false) })
-			t.Run("upstream", func(t *testing.T) { theirs = live(t, peers, public, true) })
+			t.Run("upstream", func(t *testing.T) { theirs = masked(t, underUpstream(t, peers, public)) })
+			t.Run("ours", func(t *testing.T) { ours = masked(t, live(t, peers, public, false)) })
 			if diff := cmp.Diff(theirs, ours); diff != "" || len(ours["settled"]) < 3 {
 				t.Errorf("-upstream +ours:\n%s", diff)
 			}
@@ -40,8 +40,27 @@ func TestSameAsUpstream(t *testing.T) {
 // A snapshot holds objects by kind, namespace and name.
 type snapshot map[string]map[string]any
 
-// live takes the sample through a first run, a restart of the operator, and deletion.
-func live(t *testing.T, peers rig.Peers, public rig.Public, upstream bool) map[string]snapshot {
+// underUpstream keeps its slow result in the folder ANSIBLE_RECORDINGS, if that is set, and reuses it.
+func underUpstream(t *testing.T, peers rig.Peers, public rig.Public) []byte {
+	folder := machine.Setting("ANSIBLE_RECORDINGS")
+	if folder == "" {
+		return live(t, peers, public, true)
+	}
+	path := filepath.Join(folder, public.Name+".json")
+	if states, err := os.ReadFile(path); err == nil {
+		t.Log("recorded earlier:", path)
+		return states
+	}
+	states := live(t, peers, public, true)
+	if err := errors.Join(os.MkdirAll(folder, 0o755), os.WriteFile(path, states, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return states
+}
+
+// live takes the sample through a first run, a restart of the operator, and deletion. It returns
+// the snapshots "settled" and "deleted", as JSON.
+func live(t *testing.T, peers rig.Peers, public rig.Public, upstream bool) []byte {
 	folder, sample, err := peers.Open(public)
 	if err != nil {
 		t.Fatal(err)
@@ -83,11 +102,19 @@ func live(t *testing.T, peers rig.Peers, public rig.Public, upstream bool) map[s
 			operator.Stop()
 		}
 	}
-	states := map[string]snapshot{"settled": s.snapshot(server, before)}
+	states := map[string]snapshot{}
+	rig.Eventually(t, "a snapshot between two runs", func() bool {
+		version := sample.GetResourceVersion()
+		states["settled"] = s.snapshot(server, before)
+		s.check(c.Get(t.Context(), client.ObjectKeyFromObject(sample), sample))
+		return sample.GetResourceVersion() == version && rig.Completion(sample) != ""
+	})
 	s.check(c.Delete(t.Context(), sample))
 	rig.Eventually(t, "the resource to go", func() bool { return c.Get(t.Context(), client.ObjectKeyFromObject(sample), sample) != nil })
 	states["deleted"] = s.snapshot(server, before)
-	return states
+	text, err := json.Marshal(states)
+	s.check(err)
+	return text
 }
 
 // adapt writes watches with what today's upstream lacks: the paths of the project, and `meta`.
@@ -117,14 +144,18 @@ func (s space) snapshot(server controlplane.Plane, except snapshot) snapshot {
 				}
 				object.SetManagedFields(nil)
 				object.SetResourceVersion("")
-				text, _ := object.MarshalJSON()
-				var content map[string]any
-				s.check(json.Unmarshal(chosenAtRandom.ReplaceAllFunc(text, mask), &content))
-				objects[key] = content
+				objects[key] = object.Object
 			}
 		}
 	}
 	return objects
+}
+
+func masked(t *testing.T, text []byte) (states map[string]snapshot) {
+	if err := json.Unmarshal(chosenAtRandom.ReplaceAllFunc(text, mask), &states); err != nil {
+		t.Fatal(err)
+	}
+	return states
 }
 
 func mask(match []byte) []byte {

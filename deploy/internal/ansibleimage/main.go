@@ -78,6 +78,11 @@ func build(ctx context.Context, work, architecture string) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config, err := base.ConfigFile(); err != nil {
+		return nil, err
+	} else if config.Architecture != architecture {
+		return nil, fmt.Errorf("the image to build on is for %s; give -from one for %s, or add -architectures=%[1]s", config.Architecture, architecture)
+	}
 	stage := packaging.Stage{Folder: filepath.Join(work, "stage"), Python: *python, Architecture: architecture, Collections: filepath.SplitList(*collections)}
 	if err := stage.Fill(ctx, base); err != nil {
 		return nil, err

@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -129,18 +128,14 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) (
 	}
 	resource := &resource{client, object}
 	finalizer, deleting := r.watch.Finalizer, object.GetDeletionTimestamp() != nil
-	if !r.selector.Matches(labels.Set(object.GetLabels())) {
-		if finalizer != nil && controllerutil.ContainsFinalizer(object, finalizer.Name) {
-			r.log.Info("A resource outside the selector holds the finalizer; to delete it, restore its labels or remove the finalizer",
-				"namespace", name.Namespace, "name", name.Name, "finalizer", finalizer.Name)
-		}
+	if !r.selects(object) && !r.mustFinalize(object) {
 		return 0, r.artifacts.Remove(name)
 	}
-	if deleting && (finalizer == nil || !controllerutil.ContainsFinalizer(object, finalizer.Name)) {
+	if deleting && !r.awaitsFinalizer(object) {
 		return 0, nil
 	}
 	if finalizer != nil && !deleting {
-		if err := resource.setFinalizer(ctx, finalizer.Name, controllerutil.AddFinalizer); err != nil {
+		if err := resource.update(ctx, r.claim); err != nil || !r.inService(resource) {
 			return 0, err
 		}
 	}
@@ -159,7 +154,7 @@ func (r *reconciler) reconcile(ctx context.Context, name types.NamespacedName) (
 	case result.RequeueAfter != nil:
 		return max(*result.RequeueAfter, time.Second), nil // 0 would mean never
 	case deleting:
-		return 0, resource.setFinalizer(ctx, finalizer.Name, controllerutil.RemoveFinalizer)
+		return 0, resource.update(ctx, r.release)
 	}
 	return period, nil
 }

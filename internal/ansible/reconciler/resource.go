@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // A resource is the latest that we have seen of a watched object.
@@ -45,8 +44,4 @@ func (r *resource) update(ctx context.Context, edit func(*unstructured.Unstructu
 		}
 		return err
 	})
-}
-
-func (r *resource) setFinalizer(ctx context.Context, name string, edit func(client.Object, string) bool) error {
-	return r.update(ctx, func(object *unstructured.Unstructured) bool { return edit(object, name) })
 }

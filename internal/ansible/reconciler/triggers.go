@@ -72,9 +72,14 @@ func (r *reconciler) awaitKind(ctx context.Context) bool {
 	}
 }
 
-// follow leaves the selector to the API server, for which a resource that is labelled into it is a new one.
+// follow treats a resource that is labelled into the selector as a new one. The API server applies
+// the selector, unless resources that have left it must still be finalized.
 func (r *reconciler) follow(ctx context.Context, namespace string) {
-	informer := dependents.MetadataInformer(r.Metadata, r.kind.Resource, namespace, r.selector.String())
+	selector := r.selector.String()
+	if r.watch.Finalizer != nil {
+		selector = ""
+	}
+	informer := dependents.MetadataInformer(r.Metadata, r.kind.Resource, namespace, selector)
 	_ = informer.SetTransform(func(item any) (any, error) {
 		item.(metav1.Object).SetManagedFields(nil)
 		return item, nil
@@ -84,7 +89,7 @@ func (r *reconciler) follow(ctx context.Context, namespace string) {
 			r.enqueue(name.AsNamespacedName(), priority)
 		}
 	}
-	_, _ = informer.AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
+	handlers := cache.ResourceEventHandlerDetailedFuncs{
 		AddFunc: func(item any, atStart bool) {
 			if atStart && item.(metav1.Object).GetDeletionTimestamp() == nil {
 				enqueue(item, routinePriority)
@@ -98,7 +103,11 @@ func (r *reconciler) follow(ctx context.Context, namespace string) {
 			}
 		},
 		DeleteFunc: func(item any) { enqueue(item, changePriority) },
-	})
+	}
+	_, _ = informer.AddEventHandler(cache.FilteringResourceEventHandler{Handler: handlers, FilterFunc: func(item any) bool {
+		object, known := item.(metav1.Object) // not so for a deletion that the watch missed
+		return !known || r.selects(object) || r.awaitsFinalizer(object)
+	}})
 	informer.RunWithContext(ctx)
 }
 
@@ -111,8 +120,8 @@ func (r *reconciler) calledFor(before, after metav1.Object) bool {
 	_, periodBefore, _ := annotation(before.GetAnnotations(), "reconcile-period")
 	_, periodAfter, _ := annotation(after.GetAnnotations(), "reconcile-period")
 	return after.GetGeneration() == 0 || before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID() ||
-		periodBefore != periodAfter ||
-		r.watch.WatchAnnotationsChanges && !maps.Equal(before.GetAnnotations(), after.GetAnnotations())
+		periodBefore != periodAfter || r.selects(before) != r.selects(after) ||
+		r.watch.WatchAnnotationsChanges && !maps.Equal(r.usersAnnotations(before), r.usersAnnotations(after))
 }
 
 func (r *reconciler) enqueue(name types.NamespacedName, priority int) {

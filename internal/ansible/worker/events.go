@@ -19,8 +19,11 @@ const (
 	exited = "exited"
 )
 
-// maxEventText bounds the output that one event holds in memory. The run's file gets all of it.
-const maxEventText = 256 << 10
+// These bound the output of one event: what is held for the run's file, and what goes to the log.
+const (
+	maxHeldText  = 16 << 20
+	maxEventText = 256 << 10
+)
 
 // An Event is a step of a run.
 type Event struct {
@@ -62,33 +65,35 @@ func newStream(r io.Reader, mark string, output io.Writer) *stream {
 }
 
 // next returns the next event. With an error, it returns the text that came last.
-func (s *stream) next() (Event, error) {
-	var text []byte
-	keep := func(chunk []byte) {
-		_, _ = s.output.Write(chunk)
-		text = append(text, chunk[:min(len(chunk), maxEventText-len(text))]...)
-	}
-	for {
-		chunk, err := s.reader.ReadSlice(s.mark[0])
-		if err != nil {
-			if keep(chunk); errors.Is(err, bufio.ErrBufferFull) {
-				continue
-			}
-			return Event{Text: string(text)}, err
-		}
-		keep(chunk[:len(chunk)-1])
-		if rest, _ := s.reader.Peek(len(s.mark) - 1); !bytes.Equal(rest, s.mark[1:]) {
-			keep(s.mark[:1])
-			continue
-		}
-		line, err := s.reader.ReadBytes('\n')
-		event := Event{Text: string(text)}
-		if err == nil {
+func (s *stream) next() (event Event, err error) {
+	text, err := s.readText()
+	if err == nil {
+		var line []byte
+		if line, err = s.reader.ReadBytes('\n'); err == nil {
 			err = json.Unmarshal(line[len(s.mark)-1:], &event)
 		}
-		if event.Hidden { // ansible-core 2.19 prints a failure's message in spite of no_log
-			event.Text = ""
+	}
+	if event.Hidden { // ansible-core 2.19 prints a failure's message in spite of no_log
+		text = []byte("failed: " + event.Message + "\n")
+	}
+	_, _ = s.output.Write(text)
+	event.Text = string(text[:min(len(text), maxEventText)])
+	return event, err
+}
+
+// readText reads up to and including the first byte of the next mark.
+func (s *stream) readText() (text []byte, err error) {
+	for {
+		chunk, err := s.reader.ReadSlice(s.mark[0])
+		start := len(text)
+		text = append(text, chunk[:min(len(chunk), maxHeldText-start)]...)
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		} else if err != nil {
+			return text, err
 		}
-		return event, err
+		if rest, _ := s.reader.Peek(len(s.mark) - 1); bytes.Equal(rest, s.mark[1:]) {
+			return text[:min(len(text), start+len(chunk)-1)], nil
+		}
 	}
 }

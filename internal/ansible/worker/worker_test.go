@@ -3,7 +3,6 @@ package worker_test
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -56,7 +55,7 @@ func (f *fixture) run(ctx context.Context, job worker.Job) outcome {
 		job.Variables = map[string]any{"ansible_operator_meta": map[string]any{"name": "first"}}
 	}
 	job.Verbosity = 2
-	result := f.Run(ctx, job, io.Discard, func(event worker.Event) { output.WriteString(event.Text) })
+	result := f.Run(ctx, job, &output, func(event worker.Event) { output.WriteString(event.Text) })
 	return outcome{result, strings.Join(result.Failures, "\n"), output.String()}
 }
 

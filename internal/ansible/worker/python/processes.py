@@ -22,9 +22,14 @@ def adopt_orphans() -> None:
 
 def end_with_parent() -> None:
     """Makes a run end itself, and its descendants, if the worker dies."""
-    signal.signal(signal.SIGUSR1, lambda *_: kill_orphans(os.getpid(), spare=()))
+    signal.signal(signal.SIGUSR1, lambda *_: end_self())
     if prctl:
         prctl(PR_SET_PDEATHSIG, signal.SIGUSR1, 0, 0, 0)
+
+
+def end_self() -> None:
+    kill_children(spare=())
+    kill_group(os.getpid())
 
 
 def reap() -> Iterator[tuple[int, int]]:
@@ -35,14 +40,21 @@ def reap() -> Iterator[tuple[int, int]]:
 
 
 def children() -> Iterator[int]:
+    """Reads every process's entry, so it first asks the kernel whether there is any child to find."""
+    if sys.platform != "linux":
+        return
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return
     for path in glob.iglob("/proc/[0-9]*/stat"):
         with contextlib.suppress(OSError, IndexError), open(path, "rb") as stat:
             if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
                 yield int(path.split("/")[2])
 
 
-def kill_orphans(group: int, spare: Container[int]) -> None:
-    """Ends what a dead run left behind. Each death hands us the next generation."""
+def kill_children(spare: Container[int]) -> None:
+    """Ends all descendants of a process that adopts orphans: each death hands it the next generation."""
     while True:
         killed = []
         for pid in children():
@@ -51,9 +63,12 @@ def kill_orphans(group: int, spare: Container[int]) -> None:
                     os.kill(pid, signal.SIGKILL)
                     killed.append(pid)
         if not killed:
-            break
+            return
         for pid in killed:
             with contextlib.suppress(ChildProcessError):
                 os.waitpid(pid, 0)
+
+
+def kill_group(group: int) -> None:
     with contextlib.suppress(OSError):
         os.killpg(group, signal.SIGKILL)

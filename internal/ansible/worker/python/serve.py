@@ -72,7 +72,9 @@ class Server:
             os.setsid()
             processes.adopt_orphans()
             processes.end_with_parent()
-            code = run.main(connection, self.engine)
+            result = run.main(connection, self.engine)
+            processes.kill_children(spare=())
+            code = result
         except BaseException:
             traceback.print_exc()
         finally:
@@ -93,8 +95,10 @@ class Server:
             connection = self.runs.pop(pid, None)
             if connection is None:
                 continue
-            # A run under way adopts its own orphans, so only those of ended runs are ours.
-            processes.kill_orphans(pid, spare=self.runs)
+            # A run adopts its own orphans, and ends them before it succeeds. Only a dead run's are ours.
+            if code != 0:
+                processes.kill_children(spare=self.runs)
+            processes.kill_group(pid)
             with contextlib.suppress(KeyError):
                 self.poller.unregister(connection)
             with connection, contextlib.suppress(OSError):
@@ -105,7 +109,8 @@ class Server:
         for pid in self.runs:
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
-            processes.kill_orphans(pid, spare=self.runs)
+            processes.kill_group(pid)
+        processes.kill_children(spare=())
         os._exit(0)
 
 

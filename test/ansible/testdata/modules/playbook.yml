@@ -42,6 +42,8 @@
     - {name: bad folder, tempfile: {path: /absent}}
     - {name: copy, copy: {content: "é\n", dest: "{{ folder.path }}/a", mode: "0640"}}
     - {name: bad copy, copy: {src: /absent, remote_src: true, dest: "{{ folder.path }}/b"}}
+    - {name: render, template: {src: settings.yml.j2, dest: "{{ folder.path }}/d", mode: "0600"}, vars: {item: a, ns: fixed}}
+    - {name: bad render, template: {src: absent.j2, dest: "{{ folder.path }}/d"}}
     - {name: link, file: {src: a, dest: "{{ folder.path }}/c", state: link}}
     - {name: bad file, file: {path: /absent, state: file}}
     - {name: stat, stat: {path: "{{ folder.path }}/a"}}
@@ -56,9 +58,11 @@
     - {name: set, set_fact: {"{{ item }}": "{{ {'n': 1, 'text': read.resources[0].data.text} }}"}, loop: [one, two]}
     - {name: show, debug: {var: two}}
     - {name: bad variable, debug: {msg: "{{ absent }}"}}
+    - {name: assertion, assert: {that: one.n == 1}}
     - {name: bad assertion, assert: {that: one.n == 2}}
     - {name: bad on purpose, fail: {msg: "{{ query('kubernetes.core.k8s', kind='ConfigMap', namespace=ns) | length }}"}}
     - {name: skipped, fail: , when: one.n == 2}
     - {name: hidden, debug: {var: one}, no_log: true}
+    - {name: variables file, include_vars: {file: colours.yml, name: read_in}}
     - {name: bad variables file, include_vars: absent.yml}
     - {name: include, include_tasks: "{{ item }}", loop: "{{ ['util.yml'] if metrics is defined else [] }}"}

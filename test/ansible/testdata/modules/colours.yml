@@ -1,0 +1,1 @@
+colours: [red, {dark: blue}]
