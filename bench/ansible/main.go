@@ -17,8 +17,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"majordomo/bench/figure"
 	"majordomo/test/ansible/rig"
 	"majordomo/test/machine"
 )
@@ -34,6 +37,8 @@ var (
 )
 
 const (
+	peer = "Ansible Operator"
+
 	ownRoleTarget, publicTarget  = 10.0, 5.0
 	convergeTarget, memoryTarget = 8.0, 1.0
 	// flatTarget is the most that a figure may grow from the soak's first sample to its last.
@@ -49,6 +54,7 @@ type workload struct {
 
 func main() {
 	flag.Parse()
+	logf.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := run(ctx); err != nil {
@@ -78,18 +84,18 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer bench.stop()
-	fmt.Println("| Measure | Upstream | Majordomo | Ratio | Target |\n|---|---|---|---|---|")
+	fmt.Println(figure.Header)
 	for _, w := range workloads {
-		if !slices.Contains(wanted, w.name) {
-			continue
-		}
-		if err := compare(ctx, bench.steady, w, row{w.title + ": CPU ms for each reconcile", w.target}, row{title: w.title + ": wall ms for each reconcile"}); err != nil {
-			return err
+		if slices.Contains(wanted, w.name) {
+			title := "Ansible reconcile, " + w.title
+			if err := compare(ctx, bench.steady, w, row{title + ": CPU", "ms", w.target}, row{title + ": wall time", "ms", 0}); err != nil {
+				return err
+			}
 		}
 	}
 	if slices.Contains(wanted, "converge") {
-		title := fmt.Sprintf("%d new resources, %d at once", *resources, *concurrency)
-		rows := []row{{title + ": seconds", convergeTarget}, {title: title + ": CPU seconds"}, {title + ": peak MiB", memoryTarget}}
+		title := fmt.Sprintf("Ansible, %d new resources, %d at once", *resources, *concurrency)
+		rows := []row{{title + ": time to converge", "s", convergeTarget}, {title + ": CPU", "s", 0}, {title + ": peak memory", "MiB", memoryTarget}}
 		if err := compare(ctx, bench.converge, workloads[0], rows...); err != nil {
 			return err
 		}
@@ -102,8 +108,8 @@ func run(ctx context.Context) error {
 
 // A row is one measure. Its target is the least ratio of upstream's figure to ours, or 0 for none.
 type row struct {
-	title  string
-	target float64
+	title, unit string
+	target      float64
 }
 
 func compare(ctx context.Context, measure func(context.Context, workload, bool) ([]float64, error), w workload, rows ...row) error {
@@ -113,7 +119,7 @@ func compare(ctx context.Context, measure func(context.Context, workload, bool) 
 	}
 	if *peers == "" || *oursOnly {
 		for i, row := range rows {
-			fmt.Printf("| %s | | %.1f | | |\n", row.title, ours[i])
+			fmt.Printf("| %s | %s %s | | | | |\n", row.title, figure.Round(ours[i]), row.unit)
 		}
 		return nil
 	}
@@ -122,20 +128,14 @@ func compare(ctx context.Context, measure func(context.Context, workload, bool) 
 		return fmt.Errorf("%s, upstream: %w", rows[0].title, err)
 	}
 	for i, row := range rows {
-		ratio, target := theirs[i]/ours[i], ""
 		if row.target > 0 {
-			target = fmt.Sprintf("at least %g: %s", row.target, verdict(ratio >= row.target))
+			figure.Beside(row.title, row.unit, ours[i], peer, theirs[i], row.target)
+		} else {
+			fmt.Printf("| %[1]s | %[3]s %[2]s | %[4]s: %[5]s %[2]s | %[6]s× | | |\n",
+				row.title, row.unit, figure.Round(ours[i]), peer, figure.Round(theirs[i]), figure.Round(theirs[i]/ours[i]))
 		}
-		fmt.Printf("| %s | %.1f | %.1f | %.1f | %s |\n", row.title, theirs[i], ours[i], ratio, target)
 	}
 	return nil
-}
-
-func verdict(met bool) string {
-	if met {
-		return "met"
-	}
-	return "MISSED"
 }
 
 func loadWorkloads() ([]workload, error) {
@@ -144,7 +144,7 @@ func loadWorkloads() ([]workload, error) {
 			"apiVersion": "bench.example.com/v1", "kind": kind, "spec": map[string]any{"size": int64(3)},
 		}}, ownRoleTarget}
 	}
-	workloads := []workload{own("one", "One task", "One"), own("ten", "Ten tasks", "Ten")}
+	workloads := []workload{own("one", "one task", "One"), own("ten", "ten tasks", "Ten")}
 	if *peers == "" {
 		return workloads, nil
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"log"
 	"path/filepath"
 	"time"
 
+	"majordomo/bench/figure"
 	"majordomo/test/ansible/rig"
 )
 
@@ -69,6 +71,7 @@ func (b *bench) converge(ctx context.Context, w workload, upstream bool) ([]floa
 }
 
 // soak follows the two lasting processes, and all the files, through many reconciles of ten resources.
+// Their artifacts reach the cap after 200.
 func (b *bench) soak(ctx context.Context, w workload) error {
 	t, err := b.startTrial(ctx, w, false)
 	if err != nil {
@@ -80,7 +83,6 @@ func (b *bench) soak(ctx context.Context, w workload) error {
 	}
 	const steps = 5
 	var first, last []float64
-	fmt.Println("\n| Reconciles | Operator, resident MiB | Worker, resident MiB | Files | KiB on disk |\n|---|---|---|---|---|")
 	for step := 1; step <= steps; step++ {
 		if err := t.await(ctx, *soakRuns/steps, false); err != nil {
 			return err
@@ -88,13 +90,11 @@ func (b *bench) soak(ctx context.Context, w workload) error {
 		if last = t.footprint(); step == 1 {
 			first = last
 		}
-		fmt.Printf("| %d | %.1f | %.1f | %.0f | %.0f |\n", step**soakRuns/steps, last[0], last[1], last[2], last[3])
+		log.Printf("%d reconciles: operator %.1f MiB, worker %.1f MiB, %.0f files, %.0f KiB", step**soakRuns/steps, last[0], last[1], last[2], last[3])
 	}
-	fmt.Printf("| Last over first, at most %g |", flatTarget)
-	for i := range last {
-		fmt.Printf(" %.2f: %s |", last[i]/first[i], verdict(last[i]/first[i] <= flatTarget))
+	for i, what := range []string{"operator's memory", "worker's memory", "files", "bytes on disk"} {
+		figure.Within(fmt.Sprintf("Ansible, %s after %d reconciles over that after %d", what, *soakRuns, *soakRuns/steps), "×", last[i]/first[i], flatTarget)
 	}
-	fmt.Println()
 	return nil
 }
 
