@@ -84,7 +84,8 @@ lint-scripts:
 	$(if $(TYPED_PYTHON),mypy $(TYPED_PYTHON))
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
-RELEASE_GOFLAGS ?= -trimpath
+# The linker drops debugging data, so the compiler need not make it.
+RELEASE_GOFLAGS ?= -trimpath -gcflags=all=-dwarf=false
 
 .PHONY: release
 release: ## Build the programs, images, chart and checksums into dist/ (VERSION, IMAGE, PLATFORMS, PUSH=1)

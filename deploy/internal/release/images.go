@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -12,6 +11,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"majordomo/internal/image"
 )
@@ -40,12 +40,11 @@ func (r *release) buildImages(ctx context.Context) error {
 	if !r.push {
 		return nil
 	}
-	if len(images) == 0 {
-		return errors.New("there is no image to push: add a Linux platform to PLATFORMS")
-	}
+	// Some registries refuse an OCI index of Docker manifests.
+	index := mutate.IndexMediaType(mutate.AppendManifests(empty.Index, images...), types.DockerManifestList)
 	for _, tag := range tags {
 		log.Printf("pushing %s", tag)
-		if err := image.Push(ctx, tag, mutate.AppendManifests(empty.Index, images...)); err != nil {
+		if err := image.Push(ctx, tag, index); err != nil {
 			return err
 		}
 	}

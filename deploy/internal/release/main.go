@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -61,18 +62,33 @@ func (r *release) configure(platforms string) error {
 	if _, err := name.NewRepository(r.image); err != nil {
 		return fmt.Errorf("IMAGE=%s: use a name without a tag, such as registry.example.com/majordomo/manager", r.image)
 	}
-	for text := range strings.FieldsSeq(strings.ReplaceAll(platforms, ",", " ")) {
-		system, arch, found := strings.Cut(text, "/")
-		if !found {
-			return fmt.Errorf("PLATFORMS has %q: use OS/ARCH, such as linux/arm64", text)
-		}
-		r.platforms = append(r.platforms, platform{system, arch})
+	if err := r.choosePlatforms(platforms); err != nil {
+		return err
 	}
 	commit, err := exec.Command("git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*").Output()
 	if err != nil {
 		return fmt.Errorf("reading the commit: %w; build a release from a Git clone", err)
 	}
 	r.commit, r.out = strings.TrimSpace(string(commit)), filepath.Join(r.out, r.version)
+	return nil
+}
+
+// choosePlatforms refuses now what would otherwise fail after minutes of compiling.
+func (r *release) choosePlatforms(list string) error {
+	known, err := exec.Command("go", "tool", "dist", "list").Output()
+	if err != nil {
+		return fmt.Errorf("asking Go for its platforms: %w", err)
+	}
+	for text := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
+		if !slices.Contains(strings.Fields(string(known)), text) {
+			return fmt.Errorf("PLATFORMS has %q: use OS/ARCH as `go tool dist list` prints them, such as linux/arm64", text)
+		}
+		system, arch, _ := strings.Cut(text, "/")
+		r.platforms = append(r.platforms, platform{system, arch})
+	}
+	if r.push && !slices.ContainsFunc(r.platforms, func(p platform) bool { return p.os == "linux" }) {
+		return errors.New("there is no image to push: add a Linux platform to PLATFORMS")
+	}
 	return nil
 }
 
@@ -92,6 +108,13 @@ func (r *release) build(ctx context.Context) (err error) {
 		if err := r.compile(ctx, p); err != nil {
 			return err
 		}
+	}
+	return r.pack(ctx)
+}
+
+// pack turns the compiled programs into the release's files.
+func (r *release) pack(ctx context.Context) error {
+	for _, p := range r.platforms {
 		if err := r.archive(p); err != nil {
 			return err
 		}

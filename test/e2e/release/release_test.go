@@ -1,5 +1,5 @@
-// Package release_test installs what `make release` built, using nothing else of the repository's.
-// MAJORDOMO_RELEASE names the release's folder.
+// Package release_test installs as a user would, outside the work tree: from what `make release`
+// built, in the folder that MAJORDOMO_RELEASE names, and from a fresh clone.
 package release_test
 
 import (
@@ -22,7 +22,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if machine.Setting("MAJORDOMO_RELEASE") != "" {
+	if machine.Setting("MAJORDOMO_RELEASE")+machine.Setting("MAJORDOMO_SLOW") != "" {
 		harness.Main(m)
 	}
 	m.Run()
@@ -32,19 +32,10 @@ func TestAReleaseInstalls(t *testing.T) {
 	release, home := machine.Require(t, "MAJORDOMO_RELEASE"), t.TempDir()
 	version, helm, patience := filepath.Base(release), machine.Tool(t, "helm"), harness.Patience.String()
 	harness.NeedJenkins(t)
+	harness.RemoveManager(t)
 	ns := harness.New(t)
 	ns.Restrict()
-	run := func(folder, program string, args ...string) string {
-		t.Helper()
-		cmd := exec.CommandContext(t.Context(), program, args...)
-		cmd.Dir, cmd.Env = folder, append(os.Environ(), "HOME="+home, "PATH="+home+":"+os.Getenv("PATH"))
-		output, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%s: %v\n%s", cmd, err, output)
-		}
-		t.Logf("%s\n%s", cmd, output)
-		return string(output)
-	}
+	run := runner(t, "HOME="+home, "PATH="+home+":"+os.Getenv("PATH"))
 	run(release, "sha256sum", "--check", "SHA256SUMS")
 	run(home, "tar", "-xzf", filepath.Join(release, fmt.Sprintf("majordomo_%s_linux_%s.tar.gz", version, runtime.GOARCH)))
 	load(t, filepath.Join(release, fmt.Sprintf("manager-image_%s_linux_%s.tar", version, runtime.GOARCH)))
@@ -71,6 +62,42 @@ func TestAReleaseInstalls(t *testing.T) {
   spec: {master: {image: %q, resources: {requests: {cpu: 10m}}}}}`, harness.NeedStandIn(t)))
 	run(home, kubectl, "majordomo", "status", "-n", plain.Name, "--wait", patience)
 	run(home, kubectl, "majordomo", "status", "-A")
+}
+
+// TestACloneInstalls sees only what is committed.
+func TestACloneInstalls(t *testing.T) {
+	machine.Require(t, "MAJORDOMO_SLOW")
+	helm, folder := machine.Tool(t, "helm"), t.TempDir()
+	harness.NeedJenkins(t)
+	harness.RemoveManager(t)
+	ns, clone := harness.New(t), filepath.Join(folder, "clone")
+	run := runner(t, "GOBIN="+folder)
+	run(folder, "git", "clone", "file://"+machine.Repository(), clone)
+	run(clone, "go", "install", "./cmd/majordomo")
+	// Without the release's own flags, the build cache serves the dependencies.
+	run(clone, "make", "release", "PLATFORMS=linux/"+runtime.GOARCH, "RELEASE_GOFLAGS=")
+	archives, _ := filepath.Glob(filepath.Join(clone, "dist", "*", "manager-image_*.tar"))
+	if len(archives) != 1 {
+		t.Fatalf("the images are %v", archives)
+	}
+	load(t, archives[0])
+	run(clone, helm, "install", "ci", "deploy/chart", "-n", ns.Name, "--set", "jenkins.namespace="+ns.Name)
+	run(folder, filepath.Join(folder, "majordomo"), "status", "jenkins", "-n", ns.Name, "--wait", harness.Patience.String())
+}
+
+// runner runs programs that must succeed, with further variables.
+func runner(t *testing.T, env ...string) func(folder, program string, args ...string) string {
+	return func(folder, program string, args ...string) string {
+		t.Helper()
+		cmd := exec.CommandContext(t.Context(), program, args...)
+		cmd.Dir, cmd.Env = folder, append(os.Environ(), env...)
+		output, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", cmd, err, output)
+		}
+		t.Logf("%s\n%s", cmd, output)
+		return string(output)
+	}
 }
 
 func load(t *testing.T, archive string) {
