@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/manifest"
@@ -54,6 +55,18 @@ func (s shell) must(program string, args ...string) string {
 		s.Fatal(err)
 	}
 	return stdout
+}
+
+// eventually is must for a command that needs the API server's caches to have seen the last one.
+func (s shell) eventually(program string, args ...string) {
+	s.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		if _, err := s.try(program, args...); err == nil {
+			return
+		} else if time.Now().After(deadline) {
+			s.Fatal(err)
+		}
+	}
 }
 
 // refused runs helm, which must fail and say each of the words.

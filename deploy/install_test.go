@@ -28,7 +28,7 @@ func TestInstallUpgradeUninstall(t *testing.T) {
 		t.Errorf("the notes lack the next step:\n%s", notes)
 	}
 	// The manager writes its authority into the configuration.
-	s.must("kubectl", "patch", "validatingwebhookconfiguration/ci-webhook", "--as=system:serviceaccount:life:jenkins-operator",
+	s.eventually("kubectl", "patch", "validatingwebhookconfiguration/ci-webhook", "--as=system:serviceaccount:life:jenkins-operator",
 		"-p", `{"webhooks": [{"name": "vjenkins.kb.io", "clientConfig": {"caBundle": "Y2E="}}]}`)
 	s.must("helm", install("life", "--set=webhook.enabled=true")...)
 	if s.get("life", "validatingwebhookconfiguration/ci-webhook", ".webhooks[0].clientConfig.caBundle") != "Y2E=" {
@@ -74,8 +74,10 @@ func TestTheManagersRights(t *testing.T) {
 		"-n manager get secrets":                       false,
 		"--all-namespaces list jenkins":                false,
 	} {
-		answer, _ := s.try("kubectl", strings.Fields("auth can-i --as=system:serviceaccount:manager:jenkins-operator "+question)...)
-		if strings.HasPrefix(answer, "yes") != want || answer == "" {
+		ask := strings.Fields("auth can-i --as=system:serviceaccount:manager:jenkins-operator " + question)
+		if want {
+			s.eventually("kubectl", ask...)
+		} else if answer, _ := s.try("kubectl", ask...); !strings.HasPrefix(answer, "no") {
 			t.Errorf("%s: got %q", question, answer)
 		}
 	}
@@ -86,6 +88,7 @@ func TestTheOwnerOfOneNamespaceCanInstall(t *testing.T) {
 	s.must("kubectl", "-n", "owned", "create", "-f", s.file(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role,
   metadata: {name: owner}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]}`))
 	s.must("kubectl", "-n", "owned", "create", "rolebinding", "owner", "--role=owner", "--user=owner")
+	s.eventually("kubectl", "auth", "can-i", "--as=owner", "-n", "owned", "list", "secrets")
 	s.refused(install("owned", "--kube-as-user=owner", "--skip-crds"), "--set skipCRDCheck=true")
 	s.must("helm", install("owned", "--kube-as-user=owner", "--skip-crds", "--set=skipCRDCheck=true")...)
 }
@@ -116,7 +119,7 @@ func TestPlainManifestsApplyAgainAndAgain(t *testing.T) {
 		s.must("kubectl", "apply", "--server-side", "-n", "plain", "-f", "all-in-one.yaml")
 		s.must("kubectl", "apply", "--server-side", "-n", "default", "-f", "all-in-one-webhook.yaml")
 	}
-	s.must("kubectl", "auth", "can-i", "--as=system:serviceaccount:plain:jenkins-operator", "-n", "plain", "list", "jenkins")
+	s.eventually("kubectl", "auth", "can-i", "--as=system:serviceaccount:plain:jenkins-operator", "-n", "plain", "list", "jenkins")
 }
 
 func TestRealValuesFilesInstallAfterTheNamedFix(t *testing.T) {

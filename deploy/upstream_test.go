@@ -28,6 +28,15 @@ func TestUpgradeFromTheJenkinsOperatorsChart(t *testing.T) {
 	upgrade := []string{"upgrade", "ci", "chart", "--namespace=default"}
 	s.refused(append(upgrade, "--reuse-values"), "--reset-then-reuse-values", "helm show crds")
 	s.must("kubectl", "apply", "--server-side", "--force-conflicts", "-f", s.file(s.must("helm", "show", "crds", "chart")))
+	s.eventually("kubectl", "patch", "jenkins/jenkins", "--dry-run=server", "--warnings-as-errors", "--type=merge", "-p", `{"spec": {"suspend": true}}`)
+
+	// Their charts up to 0.8.0 bring such a Deployment with the webhook.
+	s.must("kubectl", "create", "-f", s.file(`{apiVersion: apps/v1, kind: Deployment,
+  metadata: {name: ci-cert-manager, labels: {app.kubernetes.io/name: cert-manager}, annotations: {meta.helm.sh/release-name: ci}},
+  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`))
+	s.refused(append(upgrade, "--set=jenkins.backup.pvc.enabled=false"), "would delete the claim jenkins-backup", "set cert-manager.enabled=false")
+	upgrade = append(upgrade, "--set=cert-manager.enabled=false")
+	s.refused(append(upgrade, "--set=jenkins.namespace=kube-public"), "watches namespace default")
 	if strings.HasPrefix(s.must("helm", "version", "--short"), "v3") {
 		s.must("helm", upgrade...)
 	} else {

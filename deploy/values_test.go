@@ -92,6 +92,12 @@ func TestHistory(t *testing.T) {
 	}
 }
 
+func TestAnAdoptedSidecarKeepsItsInterval(t *testing.T) {
+	if backup := renderSpec(t, "jenkins: {backup: {interval: 3600}}").Backup; backup.Interval != 3600 || backup.ContainerName != "" {
+		t.Errorf("spec.backup is %+v", backup)
+	}
+}
+
 func TestRightsFollowTheWatchedNamespaces(t *testing.T) {
 	for values, want := range map[string]string{
 		"":                          "Role default",
@@ -171,6 +177,10 @@ func TestTheChartsCRDsAreCurrent(t *testing.T) {
 }
 
 func TestTheManualsValuesRender(t *testing.T) {
+	_, monitoring, _ := strings.Cut(readFile(t, "../docs/monitoring.md"), "```yaml\n")
+	monitoring, _, _ = strings.Cut(monitoring, "```")
+	decode[any](t, render(t, monitoring), "PodMonitor ops/ci-jenkins-operator-monitoring")
+
 	_, example, _ := strings.Cut(readFile(t, "../docs/install.md"), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
 	jenkins := decode[v1alpha2.Jenkins](t, render(t, example), "Jenkins ci/jenkins")

@@ -178,8 +178,7 @@ monitoring:
     labels: {grafana_dashboard: "1"} # @spec.master.labels
 
 # Accepted and unused: this chart needs no cert-manager, and installs none.
-cert-manager: # @{type: object}
-  enabled: false
+cert-manager: {} # @{type: object}
 
 # Do not compare the cluster's CRDs with the chart's, which needs the right to read them.
 skipCRDCheck: false

@@ -52,6 +52,9 @@ restore:
   {{- with $backup.recoveryOnce }}
   recoveryOnce: {{ int64 . }}
   {{- end }}
+{{- else if and (eq $plan.method "snapshots") (ne (int64 $backup.interval) 30) }}
+{{- /* For the sidecar of an adopted pod. */}}
+backup: {interval: {{ int64 $backup.interval }}}
 {{- end }}
 
 master:

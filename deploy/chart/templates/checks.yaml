@@ -34,11 +34,39 @@
   {{- end }}
 {{- end }}
 
-{{- if and .Release.IsUpgrade (index .Values "cert-manager" | default dict).enabled }}
+{{- /* What an upgrade from the Jenkins Operator's chart would take away without a word. */}}
+{{- $theirs := dict }}
+{{- $certManager := false }}
+{{- if .Release.IsUpgrade }}
   {{- range (lookup "apps/v1" "Deployment" .Release.Namespace "").items }}
-    {{- if and (eq (dig "labels" "app.kubernetes.io/name" "" .metadata) "cert-manager") (eq (dig "annotations" "meta.helm.sh/release-name" "" .metadata) $.Release.Name) }}
-      {{- $problems = append $problems "cert-manager.enabled: this release holds a cert-manager, which the upgrade would remove. Majordomo needs none. If something else does, plan to install cert-manager's own chart afterwards. Then set cert-manager.enabled=false." }}
+    {{- if eq (dig "annotations" "meta.helm.sh/release-name" "" .metadata) $.Release.Name }}
+      {{- $container := first .spec.template.spec.containers }}
+      {{- if eq (dig "labels" "app.kubernetes.io/name" "" .metadata) "cert-manager" }}
+        {{- $certManager = true }}
+      {{- else if and (eq $container.name "jenkins-operator") (not (contains "--supervisor-image" (toString $container.args))) }}
+        {{- $theirs = $container }}
+      {{- end }}
     {{- end }}
+  {{- end }}
+{{- end }}
+
+{{- /* Up to 0.8.0, it was webhook.enabled that brought cert-manager. */}}
+{{- if and $certManager (ne (toString (index .Values "cert-manager" | default dict).enabled) "false") }}
+  {{- $problems = append $problems "cert-manager.enabled: this release holds a cert-manager, which the upgrade would remove, with its CRDs if you set installCRDs. Majordomo needs none. If something else does, plan to install cert-manager's own chart afterwards. Then set cert-manager.enabled=false." }}
+{{- end }}
+
+{{- $watched := include "majordomo.watched" . }}
+{{- range $theirs.env }}
+  {{- if and (eq .name "WATCH_NAMESPACE") .value $watched (not (has .value (splitList "," $watched))) }}
+    {{- $problems = append $problems (printf "operator.watchNamespaces: the Jenkins Operator watches namespace %s, where nothing would back up or restart a Jenkins any more. Add it to operator.watchNamespaces, or correct jenkins.namespace." .value) }}
+  {{- end }}
+{{- end }}
+
+{{- if and $theirs (not ($jenkins.backup.pvc).enabled) }}
+  {{- $namespace := include "majordomo.jenkinsNamespace" . }}
+  {{- $annotations := dig "metadata" "annotations" dict (lookup "v1" "PersistentVolumeClaim" $namespace "jenkins-backup") }}
+  {{- if and (eq (get $annotations "meta.helm.sh/release-name") .Release.Name) (ne (get $annotations "helm.sh/resource-policy") "keep") }}
+    {{- $problems = append $problems (printf "jenkins.backup.pvc.enabled: the upgrade would delete the claim jenkins-backup, with its backups. Set this to true, or first run: kubectl annotate pvc jenkins-backup --namespace %s helm.sh/resource-policy=keep" $namespace) }}
   {{- end }}
 {{- end }}
 
