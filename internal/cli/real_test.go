@@ -103,3 +103,30 @@ func TestTheManualsExampleOfValidate(t *testing.T) {
 		t.Errorf("the output is now:\n%s", output)
 	}
 }
+
+func TestTheManualsResourcesAreValid(t *testing.T) {
+	pages, _ := filepath.Glob(machine.Repository("docs", "*.md"))
+	blocks, checked := regexp.MustCompile("(?s)```yaml\n((?:apiVersion: jenkins.io|spec:\n).*?)```"), 0
+	for _, page := range append(pages, machine.Repository("README.md")) {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if filepath.Base(page) == "cli.md" {
+			continue // its example is wrong on purpose
+		}
+		for _, block := range blocks.FindAllStringSubmatch(string(text), -1) {
+			example := block[1]
+			if strings.HasPrefix(example, "spec:") {
+				example = "apiVersion: jenkins.io/v1alpha2\nkind: Jenkins\nmetadata: {name: example}\n" + example
+			}
+			if output, err := run(t, example, "validate", "-f", "-"); err != nil {
+				t.Errorf("%s:\n%s%s", filepath.Base(page), example, output)
+			}
+			checked++
+		}
+	}
+	if checked == 0 {
+		t.Error("no example was found")
+	}
+}

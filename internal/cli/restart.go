@@ -44,6 +44,9 @@ The image and the plugins stay at their recorded versions, unless you pass --ref
 		if err := s.client.Patch(ctx, jenkins, patch); err != nil {
 			return err
 		}
+		if now := verdictOn(jenkins); now.Stalled {
+			cmd.PrintErrf("The restart may not begin until this is fixed: %s\n", indented(now.String()))
+		}
 		if *limit == 0 {
 			s.printf("Jenkins %s restarts when its builds have ended. Follow it with: %s\n", jenkins.Name, s.hint("status", jenkins))
 			return nil
