@@ -32,7 +32,7 @@ type cluster struct {
 func start(t *testing.T, routes ...string) cluster {
 	plane := controlplane.Start(t)
 	dir := t.TempDir()
-	c := cluster{T: t, kubeconfig: plane.Kubeconfig(t), cacheDir: dir, metrics: freeAddress(t), managerLog: filepath.Join(dir, "log")}
+	c := cluster{T: t, kubeconfig: plane.Kubeconfig(t), cacheDir: dir, managerLog: filepath.Join(dir, "log")}
 	for _, plural := range routes {
 		c.installRoutes(plural)
 	}
@@ -46,6 +46,7 @@ func start(t *testing.T, routes ...string) cluster {
 	c.check(err)
 	c.check(os.WriteFile(filepath.Join(dir, "kubeconfig"), kubeconfig, 0o600))
 	c.run("", "go", "build", "-o", dir, "majordomo/cmd/manager")
+	c.metrics = freeAddress(t) // only now, or another package's test could take it first
 	manager := exec.CommandContext(t.Context(), filepath.Join(dir, "manager"), "--kubeconfig="+filepath.Join(dir, "kubeconfig"),
 		"--supervisor-image=manager", "--agent-namespaces=default:builds,other:elsewhere", "--leader-elect=false", "--health-probe-bind-address=0", "--metrics-bind-address="+c.metrics)
 	log, err := os.Create(c.managerLog)
@@ -127,7 +128,8 @@ func (c cluster) jenkins(name, spec string) {
 func (c cluster) installRoutes(plural string) {
 	file := filepath.Join(cmp.Or(machine.Setting("ROUTE_CRDS"), "testdata"), plural+".yaml")
 	c.kubectl("create", "--filename="+file)
-	c.kubectl("wait", "--for=condition=Established", "--timeout=2m", "--filename="+file)
+	// kubectl wait fails on a CRD that has no conditions yet.
+	c.await("--filename="+file, `{.status.conditions[?(@.type=="Established")].status}`, "True")
 }
 
 // eventually waits until read gives a text with each of the words, and without each that begins with "!".

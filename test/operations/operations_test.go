@@ -3,6 +3,7 @@ package operations_test
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -133,7 +134,11 @@ func testNotifications(c cluster) {
 		defer mutex.Unlock()
 		return bodies.String()
 	}
-	dead := freeAddress(c.T)
+	// The near end of a connection refuses others, and no other test can take its port.
+	held, err := net.Dial("tcp", server.Listener.Addr().String())
+	c.check(err)
+	defer held.Close()
+	dead := held.LocalAddr().String()
 	c.kubectl("create", "secret", "generic", "hooks", "--from-literal=live="+server.URL+"/hush", "--from-literal=dead=http://"+dead+"/hush")
 	const channels = `notifications: [{name: gone, slack: {webHookURLSecretKeySelector: {secret: {name: hooks}, key: dead}}},
   {webhook: {webHookURLSecretKeySelector: {secret: {name: hooks}, key: live}}}]`
