@@ -20,6 +20,8 @@ type RestoreOptions struct {
 	// home already has its history, an empty store is no error, and until the restore succeeds the
 	// home cannot be backed up.
 	AtStart bool
+	// KeepHome says that the builds in the home were put there on purpose, so AtStart adds no snapshot to them.
+	KeepHome bool
 	// Snapshot asks for one snapshot, and Archive for one of upstream's archives in ImportFrom, with
 	// no falling back. With AtStart, a home takes each number only once.
 	Snapshot, Archive int64
@@ -93,7 +95,7 @@ func (s *Store) Restore(ctx context.Context, home string, options RestoreOptions
 	if err != nil {
 		return r.result, err
 	}
-	if r.AtStart && occupied && !r.isDue(before, records) {
+	if r.AtStart && occupied && (r.KeepHome || !r.isDue(before, records)) {
 		after.Complete, after.Seen = true, records.head()
 		return RestoreResult{AlreadyThere: true}, after.write(home)
 	}

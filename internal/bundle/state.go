@@ -29,6 +29,8 @@ type State struct {
 	StopTime time.Time `json:"stopTime,omitzero"`
 	// Restored is the UID of the pod whose sidecar has restored the home.
 	Restored string `json:"restored,omitempty"`
+	// WentBack is set if it restored an earlier backup on purpose, which no snapshot may undo.
+	WentBack bool `json:"wentBack,omitempty"`
 	// Recovery is the restore.recoveryOnce that has been dealt with.
 	Recovery Recovery `json:"recovery,omitzero"`
 	// Lock is the plugin lock of Good.

@@ -43,6 +43,8 @@ type history struct {
 	due    chan struct{}
 	// pauses asks the main loop to stop Jenkins for a restore.
 	pauses chan pause
+	// wentBack is set if the sidecar has restored an earlier backup on purpose. Only the main loop uses it.
+	wentBack bool
 
 	// restoring is held through a restore, and turn while the home is read or files move into it.
 	restoring, turn sync.Mutex

@@ -22,6 +22,7 @@ var usedMark = filepath.Join(bundle.RunDir, "history-in-use")
 func (s *supervisor) prepareHistory(ctx context.Context, state bundle.State, config *configuration) error {
 	// A restore that cannot succeed by itself needs the control port.
 	s.token.CompareAndSwap(nil, new(string(config.keys[bundle.BridgeTokenKey])))
+	s.history.wentBack = config.History.AwaitSidecar && state.WentBack
 	if err := s.history.prepare(ctx, config, func() (*backup.Options, error) { return s.formerStore(ctx, state, config) }); err != nil {
 		return err
 	}
@@ -158,7 +159,7 @@ func (h *history) open(ctx context.Context, config *configuration) error {
 }
 
 func (h *history) restoreAtStart(ctx context.Context, store *backup.Store, config *configuration, former func() (*backup.Options, error)) error {
-	options := backup.RestoreOptions{AtStart: true, ImportFrom: h.env.volume}
+	options := backup.RestoreOptions{AtStart: true, KeepHome: h.wentBack, ImportFrom: h.env.volume}
 	before, err := former()
 	if err == nil && before != nil {
 		options.Former, err = backup.Open(*before)

@@ -63,7 +63,7 @@ func (p *pass) adopt(ctx context.Context) error {
 	}
 	if found == nil {
 		if commands == nil {
-			commands = stockSidecar(p.pod)
+			commands = stockSidecar(p.pod, p.jenkins.Spec.Backup.Interval)
 		}
 		found = p.inspect(commands != nil)
 	}
@@ -139,7 +139,7 @@ func (p *pass) hashInput(ctx context.Context) (string, error) {
 }
 
 // stockSidecar finds the Jenkins Operator's backup-pvc container, which our chart drops from the spec.
-func stockSidecar(pod *corev1.Pod) *sidecar {
+func stockSidecar(pod *corev1.Pod, interval uint64) *sidecar {
 	at := slices.IndexFunc(pod.Spec.Containers, isStockSidecar)
 	if at < 0 {
 		return nil
@@ -147,7 +147,7 @@ func stockSidecar(pod *corev1.Pod) *sidecar {
 	script := func(name string) command {
 		return command{Title: name, Container: pod.Spec.Containers[at].Name, Words: []string{"/home/user/bin/" + name}}
 	}
-	return &sidecar{Backup: script("backup.sh"), Latest: script("get-latest.sh"), Parting: true}
+	return &sidecar{Backup: script("backup.sh"), Latest: script("get-latest.sh"), Interval: interval, Parting: true}
 }
 
 func isStockSidecar(container corev1.Container) bool {

@@ -43,17 +43,26 @@ func (p *pass) handsOver() bool {
 	return (p.adopted() || (s != nil && !s.BesideStore)) && p.restored() && (direct || isRunning(p.pod, instance.MasterContainer))
 }
 
+// staleStore is the folder on the claim that a handover sets aside, or nothing. Snapshots from before a
+// time with a sidecar, or with the Jenkins Operator, would be restored in place of the archive.
+func (p *pass) staleStore() string {
+	if p.pod.Annotations[instance.NoStoreAnnotation] != "" {
+		return "" // this pod began blank, so those snapshots are the longer history
+	}
+	return path.Join("majordomo", p.jenkins.Namespace, p.jenkins.Name)
+}
+
 // directHandover is possible if a stock sidecar already writes to the root of that claim.
 func (p *pass) directHandover() (command, bool) {
-	claim := p.state.Wanted.HistoryClaim
-	if p.in == nil || p.in.UsesSidecarBackup() || p.sidecar() == nil || claim == "" {
+	claim, s := p.state.Wanted.HistoryClaim, p.sidecar()
+	if p.in == nil || p.in.UsesSidecarBackup() || s == nil || (s.BesideStore && !p.adopted()) || claim == "" {
 		return command{}, false
 	}
 	for _, container := range p.pod.Spec.Containers {
 		if isStockSidecar(container) && isRunning(p.pod, container.Name) && slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool {
 			return mount.Name == volumeOf(p.pod, claim) && mount.SubPath+mount.SubPathExpr == "" && path.Clean(mount.MountPath) == path.Clean(envOf(container, "BACKUP_DIR"))
 		}) {
-			return ownCommand("writing the last archive", container.Name, "bash", "-c", handoverScript, "handover"), true
+			return ownCommand("writing the last archive", container.Name, "bash", "-c", handoverScript, "handover", p.staleStore()), true
 		}
 	}
 	return command{}, false
@@ -97,9 +106,9 @@ func (p *pass) planHandover() saver {
 			return done.enter, done.err
 		}
 	}
-	from, to := p.access(p.pod.Name), p.access(carrierName(p.jenkins.Name))
+	from, to, stale := p.access(p.pod.Name), p.access(carrierName(p.jenkins.Name)), p.staleStore()
 	return func(ctx context.Context, drained bool) (entry, error) {
-		return func(*pass) {}, carry(ctx, from, to, queueIf(drained))
+		return func(*pass) {}, carry(ctx, from, to, stale, queueIf(drained))
 	}
 }
 
@@ -117,11 +126,12 @@ var (
 	pack = ownCommand("packing the jobs", instance.MasterContainer, "sh", "-c", `cd "$JENKINS_HOME" && mkdir -p jobs && { tar -czf - jobs "$@" || test $? = 1; }`, "pack")
 	// A lone cat would replace the shell and close its output, at which containerd ends the input too.
 	receive = ownCommand("writing the archive", carrierContainer, "sh", "-c", "cat >.handover && sync .handover")
-	commit  = ownCommand("checking the archive", carrierContainer, "sh", "-c", `tar -tzf .handover jobs >/dev/null && mv .handover "$1"`, "commit")
+	commit  = ownCommand("checking the archive", carrierContainer, "sh", "-ec",
+		`tar -tzf .handover jobs >/dev/null; mv .handover "$2.tar.gz"; test ! -d "$1" || mv "$1" "$1.before-$2"`, "commit")
 )
 
 // carry streams the jobs through the manager, to a pod that mounts the claim.
-func carry(ctx context.Context, from, to podaccess.Pod, files []string) error {
+func carry(ctx context.Context, from, to podaccess.Pod, staleStore string, files []string) error {
 	ctx, cancel := context.WithTimeout(ctx, restoreTimeout)
 	defer cancel()
 	stream := func(c command, pod podaccess.Pod, stdin io.Reader, stdout io.Writer, args ...string) error {
@@ -146,7 +156,7 @@ func carry(ctx context.Context, from, to podaccess.Pod, files []string) error {
 		return err
 	}
 	// The time is above the number of any backup that the claim may hold.
-	return stream(commit, to, nil, nil, fmt.Sprintf("%d.tar.gz", time.Now().Unix()))
+	return stream(commit, to, nil, nil, staleStore, fmt.Sprint(time.Now().Unix()))
 }
 
 func carrierName(jenkins string) string { return "jenkins-operator-handover-" + jenkins }

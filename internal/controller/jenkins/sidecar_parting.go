@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"majordomo/internal/bundle"
+	"majordomo/internal/instance"
 )
 
 // partingPause is how long a pod serves on after its history could not be saved.
@@ -26,7 +27,20 @@ func (p *pass) partingObstacle(ctx context.Context) error {
 	if p.handsOver() {
 		return p.prepareHandover(ctx)
 	}
+	if p.leavesSnapshotsBehind() {
+		return stalled("HistoryUnsafe", "the pod is kept, since its history is in snapshots, which the sidecar cannot restore: keep spec.history "+
+			"beside the sidecar until the next pod is backed up, then remove it. Or set spec.history.disabled to start from the sidecar's last backup")
+	}
 	return nil
+}
+
+// leavesSnapshotsBehind reports whether the next pod would have only a sidecar that this one never had.
+// An explicit spec.history.disabled, or a recoveryOnce, asks for that.
+func (p *pass) leavesSnapshotsBehind() bool {
+	spec := &p.jenkins.Spec
+	inStore := !p.adopted() && p.sidecar() == nil && p.pod.Annotations[instance.NoStoreAnnotation] == "" && podHash(p.pod) == p.state.Good.PodHash
+	return inStore && p.target().ID == p.state.Wanted.ID &&
+		p.in != nil && p.in.UsesSidecarBackup() && spec.History == nil && spec.Master.Persistence == nil && spec.Restore.RecoveryOnce == 0
 }
 
 func historyUnsafe(cause error) *bundle.Problem {

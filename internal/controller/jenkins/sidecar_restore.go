@@ -103,7 +103,7 @@ func (p *pass) restore(ctx context.Context, s *sidecar) error {
 	case p.adopted():
 		return nil // it is replaced
 	case result != nil && result.err == nil:
-		if result.recovery != 0 {
+		if p.state.WentBack = result.recovery != 0; p.state.WentBack {
 			p.state.Recovery = bundle.Recovery{Number: result.recovery}
 		}
 		return p.release(ctx)

@@ -4,6 +4,7 @@ package takeover
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -20,7 +21,13 @@ import (
 	"majordomo/test/machine"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait for pods, so the number of cores is no reason to hold one back.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
+	harness.Main(m)
+}
 
 // site is one Jenkins resource in a test's namespace.
 type site struct {
@@ -132,7 +139,8 @@ func (s site) awaitNewPod(old types.UID) *corev1.Pod {
 	var pod *corev1.Pod
 	s.awaitStatus("a new pod to serve", func(status v1alpha2.JenkinsStatus) bool {
 		pod = s.pod()
-		return pod.UID != old && pod.CreationTimestamp.Equal(status.ProvisionStartTime) && status.UserConfigurationCompletedTime != nil
+		return pod.UID != old && pod.CreationTimestamp.Equal(status.ProvisionStartTime) &&
+			status.BaseConfigurationCompletedTime != nil && status.UserConfigurationCompletedTime != nil
 	})
 	return pod
 }

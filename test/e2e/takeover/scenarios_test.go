@@ -2,22 +2,18 @@ package takeover
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"majordomo/internal/bundle"
-	"majordomo/internal/image"
+	"majordomo/internal/plugins"
 	"majordomo/test/cluster"
 	"majordomo/test/harness"
 	"majordomo/test/machine"
@@ -25,6 +21,8 @@ import (
 )
 
 const fullValues = `
+webhook: {enabled: true}
+operator: {env: [{name: JENKINS_UC, value: %[6]q}, {name: %[7]s, value: %[8]q}]}
 jenkins:
   namespace: %[1]s
   image: %[2]s
@@ -68,14 +66,23 @@ func TestFamiliarSettings(t *testing.T) {
 	plugin := s.Serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = w.Write(updatecenter.Plugin{Name: "own", Version: "1.0"}.Archive())
 	}))
+	centre := updatecenter.New()
+	centre.Warn(updatecenter.Warning{ID: "SECURITY-1849", Name: "github", Pattern: `1\.36\.0`})
+	centre.URL = s.Serve(centre)
 	install := func(s site, manager, message string) {
-		s.helm(fmt.Sprintf(fullValues, s.Name, standIn, cluster.Busybox, plugin, message),
+		s.helm(fmt.Sprintf(fullValues, s.Name, standIn, cluster.Busybox, plugin, message, centre.URL, plugins.RootCAVariable, updatecenter.RootPEM()),
 			"upgrade", "--install", "ci", machine.Repository("deploy", "chart"), "--set=operator.image="+manager)
 	}
 	s.applyCRDs()
 	s.Kubectl("create", "priorityclass", s.Name, "--value=10")
 	t.Cleanup(func() {
-		s.check(s.Client.Delete(context.Background(), &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}))
+		class, webhook := metav1.ObjectMeta{Name: s.Name}, metav1.ObjectMeta{Name: "ci-webhook"}
+		for _, object := range []client.Object{
+			&schedulingv1.PriorityClass{ObjectMeta: class}, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: webhook},
+			&rbacv1.ClusterRole{ObjectMeta: webhook}, &rbacv1.ClusterRoleBinding{ObjectMeta: webhook},
+		} {
+			s.check(client.IgnoreNotFound(s.Client.Delete(context.Background(), object)))
+		}
 	})
 	s.Apply(limits)
 	install(s, harness.ManagerImage(t), "first")
@@ -104,59 +111,35 @@ func TestFamiliarSettings(t *testing.T) {
 			s.t.Errorf("the pod has %v, and the resource generation %d", s.pod().Annotations, s.resource().Generation)
 		}
 	})
+	s.step("the chart's webhook denies a plugin with a warning, and admits a clean one", func(s site) {
+		const pinning = `{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: %s},
+  spec: {suspend: true, validateSecurityWarnings: true, master: {plugins: [{name: github, version: %q}]}}}`
+		attempt := 0 // one that is admitted before the warnings are loaded is not checked again
+		s.Eventually("a denial", func() error {
+			attempt++
+			if err := s.TryApply(fmt.Sprintf(pinning, fmt.Sprint("warned", attempt), "1.36.0")); !strings.Contains(fmt.Sprint(err), "SECURITY-1849") {
+				return fmt.Errorf("the answer is %v", err) //nolint:errorlint // it may be nil
+			}
+			return nil
+		})
+		s.Apply(fmt.Sprintf(pinning, "clean", "1.37.0"))
+	})
 	s.step("another supervisor and bridge restart nothing, and arrive with the next pod", func(s site) {
 		const processes = "pidof supervisor jenkins.sh"
 		old, before, next := s.pod(), inJenkins(s, processes), s.anotherBuild()
 		install(s, next, "first")
-		s.Kubectl("rollout", "status", "deployment/ci-jenkins-operator", "--timeout=5m")
-		s.Eventually("the old manager to end", func() error {
-			if managers := s.Kubectl("get", "pods", "--selector=app.kubernetes.io/instance=ci", "--output=jsonpath={..spec.containers[*].image}"); managers != next {
-				return fmt.Errorf("these run: %s", managers)
-			}
-			return nil
-		})
+		s.awaitManager(next)
 		install(s, next, "second")
-		s.Eventually("the live change", func() error {
-			if page := s.Jenkins(s.name).WaitPath("/api/json"); !strings.Contains(page, "second") {
-				return fmt.Errorf("Jenkins says %s", page)
-			}
-			return nil
-		})
+		s.mustShow(s.Jenkins(s.name), "/api/json", "second")
 		s.WaitCondition(s.object(), "Ready", "True")
 		s.mustKeepPod(old.UID)
-		const marks = "grep -c '" + mark + "' " + bundle.RunDir + "/bridge/Bridge.groovy || true"
-		if after := inJenkins(s, processes); after != before || len(strings.Fields(after)) != 2 || inJenkins(s, marks) != "0" {
+		if after := inJenkins(s, processes); after != before || len(strings.Fields(after)) != 2 || s.hasAnotherBridge() {
 			s.t.Errorf("the processes were %s, and are %s", before, after)
 		}
 		s.restart("1")
 		s.awaitNewPod(old.UID)
-		if inJenkins(s, marks) != "1" {
+		if !s.hasAnotherBridge() {
 			s.t.Error("the next pod has the old bridge")
 		}
 	})
-}
-
-const mark = "// another build"
-
-// anotherBuild compiles the programs with a changed bridge, and returns their image's name.
-func (s site) anotherBuild() string {
-	s.t.Helper()
-	folder, bridge := s.t.TempDir(), machine.Repository("internal", "bridge", "groovy", "Bridge.groovy")
-	source, err := os.ReadFile(bridge)
-	s.check(err)
-	changed, overlay := filepath.Join(folder, "Bridge.groovy"), filepath.Join(folder, "overlay.json")
-	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{bridge: changed}})
-	s.check(err)
-	s.check(os.WriteFile(changed, append(source, mark...), 0o600))
-	s.check(os.WriteFile(overlay, replacements, 0o600))
-	build := exec.CommandContext(s.t.Context(), "go", "build", "-overlay", overlay, "-ldflags=-s -w", "-o", folder+"/", "./cmd/manager", "./cmd/supervisor")
-	build.Dir, build.Env = machine.Repository(), append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		s.t.Fatalf("%v\n%s", err, output)
-	}
-	built, err := image.Manager(s.t.Context(), folder, runtime.GOARCH, image.UncompressedLayer)
-	s.check(err)
-	const name = "localhost/majordomo:another"
-	s.check(harness.Cluster(s.t).Import(s.t.Context(), map[string]v1.Image{name: built}))
-	return name
 }

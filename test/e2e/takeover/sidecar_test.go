@@ -118,6 +118,7 @@ func TestSidecar(t *testing.T) {
 		s.inSidecar("touch /jenkins-home/secret.key") // as a real Jenkins does
 		old := s.pod()
 		s.patch(`{backup: {action: {exec: {command: ["true"]}}}, restore: {action: {exec: {command: ["false"]}}, getLatestAction: {exec: {command: [echo, "5"]}}}}`)
+		s.WaitCondition(s.object(), "Ready", "True")
 		s.Kubectl("delete", "pod", old.Name, "--wait=false")
 		if status := s.awaitRestored(old); status.LastBackup <= 5 {
 			s.t.Errorf("the status is %+v", status)
@@ -142,7 +143,7 @@ func TestSidecar(t *testing.T) {
 		s.mustKeepPod(old.UID)
 		s.Kubectl("delete", "pod", old.Name, "--grace-period=120", "--wait=false")
 		s.awaitStatus("the last backup", func(status v1alpha2.JenkinsStatus) bool {
-			return status.BackupDoneBeforePodDeletion && status.UserConfigurationCompletedTime == nil
+			return status.BackupDoneBeforePodDeletion && status.BaseConfigurationCompletedTime == nil && status.UserConfigurationCompletedTime == nil
 		})
 		s.Kubectl("delete", "pod", old.Name, "--force")
 		if status := s.awaitRestored(old); status.RestoredBackup != 4 || status.LastBackup != 5 {

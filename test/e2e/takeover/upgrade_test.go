@@ -1,18 +1,9 @@
 package takeover
 
 import (
-	"archive/zip"
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
-	"sync"
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -23,9 +14,6 @@ import (
 	"majordomo/test/jenkinsapi"
 	"majordomo/test/machine"
 )
-
-// slowTests turns on the steps that cost a further start of Jenkins each.
-const slowTests = "TAKEOVER_SLOW_TESTS"
 
 // values suit both charts. The test image has no jenkins-plugin-cli, so a script stands in for it.
 const values = `
@@ -47,63 +35,24 @@ jenkins:
   volumeMounts: [{name: installer, mountPath: /usr/local/bin/jenkins-plugin-cli, subPath: script}]
   seedJobAgentImage: %[4]s
   seedJobs: [{id: jobs, targets: "*.jenkins", repositoryBranch: master, repositoryUrl: %[5]q}]
-  backup: {image: %[6]s, interval: 5, resources: {requests: {cpu: 10m}}}
+  backup:
+    image: %[6]s
+    interval: 3
+    resources: {requests: {cpu: 10m}}
+    env: [{name: BACKUP_DIR, value: /backup}, {name: JENKINS_HOME, value: /jenkins-home}] # no pruning
   configuration:
+    secretData: {EXECUTORS: Mg==, GREETING: aGVsbG8=} # 2 and hello
+    groovyScripts:
+    - configMapName: groovy
+      content: {a.groovy: "import jenkins.model.Jenkins\nJenkins.get().numExecutors = secrets['EXECUTORS'] as int"}
     configurationAsCode:
     - configMapName: casc
       content:
-        a.yaml: "jenkins: {numExecutors: 1, mode: NORMAL}"
+        a.yaml: "jenkins: {mode: NORMAL, quietPeriod: 0, systemMessage: '${GREETING}'}"
         b.yaml: "jenkins: {authorizationStrategy: {loggedInUsersCanDoAnything: {allowAnonymousRead: true}}}"
 `
 
-// gate holds each build of a job until the test lets it pass.
-type gate struct{ reached, open sync.Map }
-
-func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	g.reached.Store(r.URL.Path, true)
-	if _, open := g.open.Load(r.URL.Path); !open {
-		w.WriteHeader(http.StatusServiceUnavailable)
-	}
-}
-
-func (s site) startGated(g *gate, jenkins harness.Jenkins) (finish func()) {
-	s.t.Helper()
-	number, err := jenkins.Start(s.t.Context(), "gated")
-	s.check(err)
-	path := fmt.Sprint("/", number)
-	s.Eventually("the build to reach the gate", func() error {
-		if _, reached := g.reached.Load(path); !reached {
-			console, err := jenkins.Get(s.t.Context(), "/job/gated"+path+"/consoleText")
-			return fmt.Errorf("%v: %s", err, console) //nolint:errorlint // it may be nil
-		}
-		return nil
-	})
-	return func() { g.open.Store(path, true) }
-}
-
-// servePlugins gives the Jenkins Operator's pod the real plugins, and returns the base plugins as YAML.
-func (s site) servePlugins() string {
-	folder := machine.Require(s.t, "JENKINS_PLUGINS")
-	paths, err := filepath.Glob(filepath.Join(folder, "*.hpi"))
-	s.check(err)
-	var names, base []string
-	for _, path := range paths {
-		name := strings.TrimSuffix(filepath.Base(path), ".hpi")
-		if !strings.HasPrefix(name, "github") {
-			names = append(names, name)
-		}
-		if slices.Contains([]string{"configuration-as-code", "git", "job-dsl", "kubernetes", "kubernetes-credentials-provider", "workflow-aggregator"}, name) {
-			base = append(base, fmt.Sprintf("{name: %s, version: %q}", name, s.pluginVersion(path)))
-		}
-	}
-	s.Kubectl("create", "configmap", "installer", fmt.Sprintf(`--from-literal=script=#!/bin/sh -e
-		mkdir -p "$REF/plugins"; cd "$REF/plugins"
-		for name in %s; do test -e $name.jpi || wget -qO $name.jpi %s/$name.hpi; done`, strings.Join(names, " "), s.Serve(http.FileServerFS(os.DirFS(folder)))))
-	return strings.Join(base, ", ")
-}
-
 // TestUpgrade goes from the Jenkins Operator's real chart and manager to ours, with a real Jenkins.
-// It is not parallel, since it begins with the Jenkins Operator's CRD.
 func TestUpgrade(t *testing.T) {
 	chart, program := machine.Require(t, "UPSTREAM_CHART"), machine.Require(t, "UPSTREAM_MANAGER")
 	harness.NeedJenkins(t)
@@ -122,6 +71,10 @@ func TestUpgrade(t *testing.T) {
 	}
 	s.applyCRDsOf(chart)
 	s.helm(settings, "install", "ci", chart, "--server-side=false", "--set=operator.image="+images.UpstreamManager)
+	s.pod()
+	// Only now that the Jenkins Operator has stored its defaults under its own CRD can the other tests run.
+	s.applyCRDs()
+	t.Parallel()
 	s.awaitStatus("Jenkins to serve", func(status v1alpha2.JenkinsStatus) bool { return status.BaseConfigurationCompletedTime != nil })
 	s.awaitStatus("its configuration", func(status v1alpha2.JenkinsStatus) bool { return status.UserConfigurationCompletedTime != nil })
 
@@ -134,7 +87,6 @@ func TestUpgrade(t *testing.T) {
 	var archive uint64
 
 	s.step("the pod, the password and a running build survive", func(s site) {
-		s.applyCRDs()
 		upgrade(s)
 		s.WaitCondition(s.object(), "Ready", "True", "Jenkins Operator's pod")
 		finish()
@@ -149,7 +101,7 @@ func TestUpgrade(t *testing.T) {
 		}
 		jenkins.Succeed("jobs-job-dsl-seed")
 		archive = s.awaitBackupAfter(s.resource().Status.PendingBackup).LastBackup
-		s.inSidecar(fmt.Sprintf("tar --zstd -tf /backup/%d.tar.zstd jobs/gated/builds/1/build.xml; cp /backup/%[1]d.tar.zstd /backup/kept", archive))
+		s.inSidecar(fmt.Sprintf("tar --zstd -tf /backup/%d.tar.zstd jobs/gated/builds/1/build.xml", archive))
 		s.WaitCondition(s.object(), "BackedUp", "True")
 		s.mustKeepPod(old.UID)
 	})
@@ -157,16 +109,11 @@ func TestUpgrade(t *testing.T) {
 		finish := s.startGated(g, jenkins)
 		upgrade(s, "--set=jenkins.service.port=80")
 		s.WaitCondition(s.object(), "Ready", "False", "Draining", "gated #2")
-		jenkins = s.Jenkins(s.name)
+		jenkins := s.Jenkins(s.name)
 		jenkins.WaitPath("/api/json")
 		_, _, err := jenkins.PostForm(s.t.Context(), "/job/by-hand/build?delay=0sec", nil)
 		s.check(err)
-		s.Eventually("the new build to be held", func() error {
-			if queue := jenkins.WaitPath("/queue/api/json"); !strings.Contains(queue, "about to restart") {
-				return fmt.Errorf("the queue is %s", queue)
-			}
-			return nil
-		})
+		s.mustShow(jenkins, "/queue/api/json", "about to restart")
 		finish()
 		s.awaitNewPod(old.UID)
 		s.mustHaveBuilds("gated", 2)
@@ -179,10 +126,12 @@ func TestUpgrade(t *testing.T) {
 		s.WaitCondition(s.object(), "BackedUp", "True", "SnapshotTaken")
 		s.awaitGone("configmap/jenkins-operator-scripts-jenkins")
 	})
+	s.step("Groovy reads its Secret, and both CasC files apply, one with a variable", func(s site) {
+		s.mustShow(s.Jenkins(s.name).As("", ""), "/api/json", `"numExecutors":2`, `"description":"hello"`)
+	})
 	s.step("a job that is generated after the sidecar's restore regains its history", func(s site) {
-		machine.Require(s.t, slowTests)
+		machine.Require(s.t, "MAJORDOMO_SLOW")
 		old := s.pod()
-		s.Kubectl("exec", old.Name, "--", "cp", "/var/jenkins/history/kept", fmt.Sprintf("/var/jenkins/history/%d.tar.zstd", archive))
 		upgrade(s, "--set=jenkins.service.port=80,jenkins.backup.method=sidecar", fmt.Sprint("--set=jenkins.backup.recoveryOnce=", archive))
 		if status := s.awaitRestored(old); status.RecoveredOnce != archive {
 			s.t.Errorf("the status is %+v", status)
@@ -191,7 +140,8 @@ func TestUpgrade(t *testing.T) {
 		s.WaitCondition(s.object(), "Seeded", "True")
 	})
 	s.step("a safe restart keeps the user's authorization, the hardening and what is new", func(s site) {
-		machine.Require(s.t, slowTests)
+		machine.Require(s.t, "MAJORDOMO_SLOW")
+		jenkins := s.Jenkins(s.name)
 		old, session := s.pod(), jenkins.Groovy("print(Jenkins.SESSION_HASH)")
 		s.check(jenkins.CreatePipeline(s.t.Context(), "newer", "echo 'built'"))
 		jenkins.Succeed("newer")
@@ -210,23 +160,40 @@ func TestUpgrade(t *testing.T) {
 		s.mustHaveBuilds("newer", 1)
 		s.mustKeepPod(old.UID)
 	})
-}
-
-func (s site) awaitBuild(jenkins harness.Jenkins, job string, number int) {
-	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), harness.Patience)
-	defer cancel()
-	if build, err := jenkins.Wait(ctx, job, number); build.Result != "SUCCESS" {
-		s.t.Fatalf("%s #%d ended as %q: %v\n%s", job, number, build.Result, err, build.Console)
-	}
-}
-
-func (s site) pluginVersion(path string) string {
-	s.t.Helper()
-	plugin, err := zip.OpenReader(path)
-	s.check(err)
-	defer plugin.Close()
-	manifest, err := fs.ReadFile(plugin, "META-INF/MANIFEST.MF")
-	s.check(err)
-	return string(regexp.MustCompile(`(?m)^Plugin-Version: (\S+)`).FindSubmatch(manifest)[1])
+	s.step("another supervisor and bridge disturb no build, and live changes apply", func(s site) {
+		machine.Require(s.t, "MAJORDOMO_SLOW")
+		jenkins := s.Jenkins(s.name)
+		old, session := s.pod(), jenkins.Groovy("print(Jenkins.SESSION_HASH)")
+		finish := s.startGated(g, jenkins)
+		ours = s.anotherBuild()
+		upgrade(s, "--reuse-values")
+		s.awaitManager(ours)
+		s.Kubectl("patch", "configmap/casc", "--patch", `{"data": {"c.yaml": "jenkins: {systemMessage: second}"}}`)
+		s.mustShow(jenkins, "/api/json", `"description":"second"`)
+		finish()
+		s.awaitBuild(jenkins, "gated", 2)
+		s.WaitCondition(s.object(), "Ready", "True")
+		s.mustKeepPod(old.UID)
+		if jenkins.Groovy("print(Jenkins.SESSION_HASH)") != session || s.hasAnotherBridge() {
+			s.t.Error("Jenkins was restarted")
+		}
+	})
+	s.step("the next pod has that bridge, and with serviceAccount authorization no user", func(s site) {
+		machine.Require(s.t, "MAJORDOMO_SLOW")
+		jenkins := s.Jenkins(s.name)
+		old, anonymous := s.pod(), jenkins.As("", "")
+		upgrade(s, "--reuse-values", "--set=jenkins.authorizationStrategy=serviceAccount,jenkins.terminationGracePeriodSeconds=11")
+		s.awaitNewPod(old.UID)
+		s.WaitCondition(s.object(), "Seeded", "True")
+		s.mustShow(anonymous, "/computer/seed-job-agent/api/json", `"offline":false`)
+		s.mustShow(anonymous, "/job/gated/2/api/json", `"result":"SUCCESS"`)
+		for _, client := range []harness.Jenkins{anonymous, jenkins, jenkins.As(jenkins.User, password)} {
+			if _, err := client.Get(s.t.Context(), "/script"); jenkinsapi.Status(err) != http.StatusUnauthorized && jenkinsapi.Status(err) != http.StatusForbidden {
+				s.t.Errorf("the script console answers %q: %v", client.User, err)
+			}
+		}
+		if !s.hasAnotherBridge() {
+			s.t.Error("it has the old bridge")
+		}
+	})
 }
