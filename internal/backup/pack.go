@@ -94,7 +94,8 @@ func (p *packer) packFile(c change, file folder.File) error {
 	if err != nil || !before.Mode.IsRegular() {
 		return unreadableError{errors.Join(err, errKeepsChanging)}
 	}
-	e := entry{path: c.path, mode: before.Mode, modTime: before.ModTime, recent: time.Since(time.Unix(0, before.ModTime)).Abs() < clockGrain}
+	age := time.Since(time.Unix(0, before.ModTime)).Abs()
+	e := entry{path: c.path, mode: before.Mode, modTime: before.ModTime, recent: age < p.out.store.grain}
 	if old := c.old; old != nil {
 		sameInfo := old.settledAs(before.Mode) && old.modTime == before.ModTime && old.size() == before.Size
 		if sameInfo || before.Size >= p.out.store.sizes.tail {

@@ -70,7 +70,7 @@ func (w *segmentWriter) openSegment(maxSize int64) (err error) {
 			return err
 		}
 	}
-	w.current = indexed{segment: segment{ID: newSegmentID(), Encrypted: w.encrypt, Keys: w.keys}, index: w.current.index[:0]}
+	w.current = indexed{segment: segment{ID: newSegmentID(), Encrypted: w.encrypt, Keys: w.keys}}
 	w.lastPath = ""
 	w.archive, err = w.store.createObject(w.ctx, w.current.archiveName(), maxSize, w.encrypt, w.encoder)
 	return err
@@ -107,7 +107,7 @@ func (w *segmentWriter) closeSegment() (err error) {
 	w.commits.Go(w.archive.upload.Commit)
 	w.commits.Go(index.upload.Commit)
 	w.current.IndexLength = len(w.current.index)
-	w.written, w.archive = append(w.written, indexed{w.current.segment, slices.Clone(w.current.index)}), nil
+	w.written, w.archive = append(w.written, w.current), nil
 	return nil
 }
 
@@ -117,6 +117,7 @@ func (w *segmentWriter) finish(failure error) error {
 		failure = w.closeSegment()
 	}
 	w.abort()
+	w.encoder, w.current = nil, indexed{} // The catalog's growth can use their memory.
 	if err := w.commits.Wait(); failure == nil {
 		return err
 	}

@@ -189,7 +189,6 @@ func (c *catalog) update(scan *scanner, packers []*packer) SnapshotResult {
 		result.Unreadable = append(result.Unreadable, p.unreadable...)
 	}
 	for _, p := range packers {
-		p.out.encoder = nil // The catalog's growth can use its memory.
 		for i, written := range p.out.written {
 			c.add(written)
 			p.out.written[i].index = nil

@@ -53,8 +53,7 @@ type Store struct {
 	options  Options
 	identity *age.X25519Identity
 	now      func() time.Time
-	// grain is clockGrain, where it concerns directories.
-	grain time.Duration
+	grain    time.Duration
 	// workers are one more than the cores, since one often waits for a disk.
 	workers  int
 	sizes    sizes

@@ -66,11 +66,12 @@ func TestHintSparesOtherBuilds(t *testing.T) {
 
 func TestRewriteWithinOneClockTickIsSeen(t *testing.T) {
 	f := newFixture(t)
-	name, tick := "jobs/a/nextBuildNumber", time.Now().Add(time.Second)
+	name, tick := "jobs/a/nextBuildNumber", time.Now()
 	for _, content := range []string{"1", "2"} {
 		f.write(name, content)
 		must(t, os.Chtimes(f.path(name), tick, tick))
 		f.restart("pod-1")
+		f.store.grain = time.Hour // However slow the machine, the tick is not over.
 		f.snapshot()
 	}
 	f.wantRestores(f.tree())

@@ -21,7 +21,7 @@ import (
 const (
 	maxKeyFile = 64 << 10
 	// gcPercent is low because the list of files is nearly all of the heap, and stays alive.
-	gcPercent = 40
+	gcPercent = 30
 )
 
 // place is where a command works: in a pod, or on the home and store that flags name.
