@@ -20,14 +20,20 @@
                 command: [memcached, -m, "16"]
                 securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
 
-# These show that an upgraded connection passes the proxy, and that the ordinary path works in the image.
+# An upgraded connection must pass the proxy, and give the same on both paths in the image.
 - name: Look into the operator's own pod
-  kubernetes.core.k8s_exec:
+  kubernetes.core.k8s_exec: &look
     namespace: "{{ meta.namespace }}"
     pod: "{{ lookup('env', 'HOSTNAME') }}"
     command: ansible-operator version
-  register: version
-  failed_when: "'ansible-operator version' not in version.stdout"
+  register: fast
 
-- name: Run a module outside the fast path
-  ping:
+- name: Look again, with a variable that forces the ordinary path
+  kubernetes.core.k8s_exec: *look
+  environment: {PYTHONHASHSEED: "0"}
+  register: ordinary
+
+- name: Compare
+  assert:
+    that: ["'ansible-operator version' in fast.stdout", fast == ordinary]
+    fail_msg: "fast: {{ fast }}; ordinary: {{ ordinary }}"
