@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"majordomo/api/v1alpha2"
 )
 
 func (d *decoder) scalar(node *yaml.Node, t reflect.Type, path *field.Path) any {
@@ -33,6 +35,11 @@ func (d *decoder) scalar(node *yaml.Node, t reflect.Type, path *field.Path) any 
 }
 
 func (d *decoder) mismatch(node *yaml.Node, t reflect.Type, path *field.Path) {
+	if t == reflect.TypeFor[v1alpha2.SecretSource]() {
+		// What stands here may be the secret itself.
+		d.report(node, path, "say where the secret is kept, not what it is: {env: NAME}, {file: PATH} or, in a cluster, {secretKeyRef: {name: NAME, key: KEY}}")
+		return
+	}
 	d.report(node, path, "found %s; write %s", describe(node), expectation(t))
 }
 

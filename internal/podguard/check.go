@@ -11,6 +11,9 @@ import (
 // reserved begins the names of what the manager, its chart and any Jenkins in a namespace own.
 var reserved = []string{"jenkins-operator", "jenkins-webhook-", "sh.helm.release."}
 
+// KeyLabel marks a Secret that holds an agent pool's API key.
+const KeyLabel = "jenkins.io/api-key"
+
 // Protected names the user's own objects that belong to a controller.
 type Protected struct {
 	Secrets []string

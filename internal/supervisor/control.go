@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"crypto/subtle"
 	"encoding/json"
 	"fmt"
@@ -42,7 +43,12 @@ func (s *supervisor) guardBuildPod(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	rules := s.buildPods.Load()
-	if gained := podguard.Check(&pod, podguard.Protected{Secrets: rules.Secrets, Claims: rules.Claims}); len(gained) > 0 && !rules.AllowControllerAccess {
+	keys, err := s.poolKeys(r.Context(), &pod)
+	if err != nil {
+		http.Error(w, "the pod's Secrets could not be checked: "+err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	if gained := podguard.Check(&pod, podguard.Protected{Secrets: append(keys, rules.Secrets...), Claims: rules.Claims}); len(gained) > 0 && !rules.AllowControllerAccess {
 		http.Error(w, fmt.Sprintf("a build pod may not use the controller's %s. Give the build its own, or set spec.buildPods.allowControllerAccess in the Jenkins resource.",
 			strings.Join(gained, ", ")), http.StatusForbidden)
 		return
@@ -52,4 +58,16 @@ func (s *supervisor) guardBuildPod(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(&pod) //nolint:errchkjson // a broken answer fails the launch
+}
+
+// poolKeys names the Secrets with agent pools' API keys, if the pod uses any Secret. No bundle lists them.
+func (s *supervisor) poolKeys(ctx context.Context, pod *corev1.Pod) (names []string, err error) {
+	var keys corev1.SecretList
+	if len(podguard.Secrets(&pod.Spec)) > 0 {
+		err = s.cluster.client.Get().Namespace(s.env.namespace).Resource("secrets").Param("labelSelector", podguard.KeyLabel).Do(ctx).Into(&keys)
+	}
+	for i := range keys.Items {
+		names = append(names, keys.Items[i].Name)
+	}
+	return names, err
 }

@@ -179,3 +179,43 @@ func TestExamplesAreValid(t *testing.T) {
 		}
 	}
 }
+
+const standalonePool = `{apiVersion: jenkins.io/v1alpha2, kind: AgentPool, metadata: {name: a}, spec: {
+  jenkins: {url: "http://127.0.0.1:1", user: a, token: {env: JENKINS_TOKEN}},
+  controlPlane: {org: acme, gvc: west, apiKey: {env: CPLN_TOKEN}, jenkinsURL: "https://ci.example.org"}}}`
+
+func TestPastedSecretIsNotRepeated(t *testing.T) {
+	serve(t)
+	t.Setenv("CPLN_TOKEN", cpln.AdminKey)
+	for _, place := range []string{"{env: CPLN_TOKEN}", "CPLN_TOKEN", "{env: JENKINS_TOKEN}", "JENKINS_TOKEN"} {
+		for _, verb := range []string{"run", "check"} {
+			stdout, stderr, err := majordomo(t, strings.Replace(standalonePool, place, "11pasted", 1), verb, "-f", "-")
+			if output := fmt.Sprint(stdout, stderr, err); err == nil || strings.Contains(output, "11pasted") || !strings.Contains(output, "env") {
+				t.Errorf("%s, with the secret in place of %s, gave %s", verb, place, output)
+			}
+		}
+	}
+}
+
+// A copy of a file that shared the original's ID would remove its agents, or end its builds.
+func TestPoolThatLooksElsewhereOwnsOtherAgents(t *testing.T) {
+	id := func(before, after string) string {
+		documents, err := manifest.Read("pool", strings.NewReader(strings.Replace(standalonePool, before, after, 1)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		backend, _ := declare(documents[0], "").workloads()
+		return backend.PoolID
+	}
+	original := id("", "")
+	for before, after := range map[string]string{"1:1": "1:2", "ci.example": "test.example", "acme": "other", "west": "east", "name: a": "name: b"} {
+		if id(before, after) == original {
+			t.Errorf("%s in place of %s keeps the ID", after, before)
+		}
+	}
+	for before, after := range map[string]string{"1:1": "1:1/", "ci.example": "CI.example", "user: a": "user: b", "spec: {": "spec: {max: 3,"} {
+		if id(before, after) != original {
+			t.Errorf("%s in place of %s abandons the agents", after, before)
+		}
+	}
+}

@@ -107,7 +107,7 @@ func (f *poolFlags) check(ctx context.Context, d *declaration) verdict {
 }
 
 func (f *poolFlags) checkPods(ctx context.Context, d *declaration) error {
-	backend, err := f.backend(d)
+	backend, err := f.pods(d)
 	if err != nil {
 		return err
 	}

@@ -97,16 +97,11 @@ func (d *declaration) refuse(field, message string) {
 
 func (d *declaration) jenkinsURL() string { return strings.TrimRight(d.Spec.Jenkins.URL, "/") }
 
-// id tells this pool's agents from all others. Two Jenkinses can both be localhost to their
-// provisioners, but cannot have the same address for agents that run side by side.
-func (d *declaration) id() string {
-	address := d.Spec.Jenkins.URL
-	if d.Spec.ControlPlane != nil {
-		address = d.Spec.ControlPlane.JenkinsURL
-	} else if d.Spec.Pod != nil {
-		address = cmp.Or(d.Spec.Pod.JenkinsURL, address)
-	}
-	return "file-" + agents.Digest(strings.ToLower(strings.TrimRight(address, "/")), d.Name)
+// id tells this pool's agents from all others. A provisioner removes the workloads that it finds no
+// node for, and the nodes that it finds no workload for, so all that says where it looks is part of it.
+func (d *declaration) id(agentsURL string, place ...string) string {
+	plain := func(address string) string { return strings.ToLower(strings.TrimRight(address, "/")) }
+	return "file-" + agents.Digest(plain(d.Spec.Jenkins.URL), plain(agentsURL), place, d.Name)
 }
 
 func (d *declaration) secret(field string, source *v1alpha2.SecretSource) (string, error) {
@@ -114,6 +109,9 @@ func (d *declaration) secret(field string, source *v1alpha2.SecretSource) (strin
 	value = strings.TrimSpace(value)
 	switch {
 	case err != nil:
+	case value == "" && source.Env != strings.ToUpper(source.Env):
+		// The secret may have been pasted in place of the name.
+		err = errors.New("the variable that env names is empty; export it")
 	case value == "" && source.Env != "":
 		err = fmt.Errorf("the variable %s is empty; export it", source.Env)
 	case value == "":
@@ -153,23 +151,40 @@ func (d *declaration) remote(log *slog.Logger) (*jenkins.Remote, error) {
 }
 
 func (d *declaration) workloads() (*controlplane.Backend, error) {
-	key, err := d.secret("spec.controlPlane.apiKey", &d.Spec.ControlPlane.APIKey)
-	return &controlplane.Backend{Client: controlplane.NewClient(controlplane.Endpoint(), key), PoolID: d.id(), PoolName: d.Name, Spec: d.Spec.ControlPlane}, err
+	spec := d.Spec.ControlPlane
+	key, err := d.secret("spec.controlPlane.apiKey", &spec.APIKey)
+	return &controlplane.Backend{
+		Client: controlplane.NewClient(controlplane.Endpoint(), key), PoolID: d.id(spec.JenkinsURL, spec.Org, spec.GVC), PoolName: d.Name, Spec: spec,
+	}, err
 }
 
-func (f *poolFlags) backend(d *declaration) (agents.Backend, error) {
-	if d.Spec.ControlPlane != nil {
-		return d.workloads()
-	}
+func (f *poolFlags) pods(d *declaration) (*kubernetes.Backend, error) {
 	target, err := f.cluster.Connect()
 	if err != nil {
 		return nil, fmt.Errorf("pool %s runs pods: %w", d.Name, err)
 	}
+	spec := d.Spec.Pod
+	namespace := cmp.Or(spec.Namespace, d.Namespace, target.Namespace)
 	client, err := kubernetes.NewClient(target.Config)
 	return &kubernetes.Backend{
-		Client: client, Namespace: cmp.Or(d.Spec.Pod.Namespace, d.Namespace, target.Namespace),
-		PoolID: d.id(), PoolName: d.Name, Spec: d.Spec.Pod, JenkinsURL: d.Spec.Jenkins.URL,
+		Client: client, Namespace: namespace, PoolID: d.id(cmp.Or(spec.JenkinsURL, d.Spec.Jenkins.URL), namespace),
+		PoolName: d.Name, Spec: spec, JenkinsURL: d.Spec.Jenkins.URL,
 	}, err
+}
+
+func (f *poolFlags) pool(d *declaration) (pool agents.Pool, err error) {
+	if d.Spec.ControlPlane != nil {
+		backend, err := d.workloads()
+		pool = agents.NewPool(backend.PoolID, d.AgentPool)
+		pool.Backend = backend
+		return pool, err
+	}
+	backend, err := f.pods(d)
+	if err == nil {
+		pool = agents.NewPool(backend.PoolID, d.AgentPool)
+		pool.Backend = backend
+	}
+	return pool, err
 }
 
 // A fleet is one Jenkins with its pools.
@@ -191,8 +206,7 @@ func (f *poolFlags) load(cmd *cobra.Command, log *slog.Logger) (map[string]*flee
 			continue
 		}
 		remote, remoteErr := d.remote(log)
-		pool := agents.NewPool(d.id(), d.AgentPool)
-		pool.Backend, err = f.backend(d)
+		pool, err := f.pool(d)
 		errs = append(errs, remoteErr, err)
 		if fleets[remote.URL] == nil {
 			fleets[remote.URL] = &fleet{remote: remote}

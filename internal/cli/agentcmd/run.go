@@ -78,7 +78,8 @@ func removeCommand() *cobra.Command {
 		Long: `Let the pools' builds finish, then remove their agents and the hook.
 
 Stop agents run first. Do this also before renaming a pool, or changing its
-jenkinsURL, org, gvc or namespace. The hook stays if other pools still have agents.`,
+jenkins.url, jenkinsURL, org, gvc or namespace. The hook stays if other pools
+still have agents.`,
 		Example: `  majordomo agents remove -f pools.yaml`,
 	}
 	flags, format := addPoolFlags(cmd), command.AddFormatFlag(cmd)

@@ -200,6 +200,8 @@ func keyIsFollowed(c cluster, service *cpln.Server) {
 func agentsOfADeletedJenkinsGo(c cluster) {
 	c.must(c.apply(`{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: brief}}`))
 	c.must(c.applyPool("brief", "jenkins: {name: brief}, pod: {}"))
+	// Until the manager has seen the Jenkins, it would take the pod below for a left-over.
+	c.awaitReason("brief", "JenkinsUnreachable", "no agent is added or removed")
 	pool, err := c.pool("brief")
 	c.must(err)
 	pods := map[string]*corev1.Pod{idPrefix + string(pool.UID): {}, "another": {}}
@@ -209,6 +211,7 @@ func agentsOfADeletedJenkinsGo(c cluster) {
 		c.must(c.Create(c.Context(), pod))
 	}
 	ours, foreign := pods[idPrefix+string(pool.UID)], pods["another"]
+	c.must(c.applyPool("brief", "jenkins: {name: brief}, pod: {}, max: 3"))
 	c.awaitReason("brief", "JenkinsUnreachable", "no agent is added or removed")
 	c.must(c.Get(c.Context(), client.ObjectKeyFromObject(ours), ours))
 

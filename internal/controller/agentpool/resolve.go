@@ -135,9 +135,10 @@ func (r *reconciler) readKey(ctx context.Context, built *builtBackend, name clie
 	} else if err != nil {
 		return nil, err
 	}
-	if secret.Labels[instance.WatchLabel] != "true" {
+	if secret.Labels[instance.WatchLabel] != "true" || !metav1.HasLabel(secret.ObjectMeta, podguard.KeyLabel) {
 		before := secret.DeepCopy()
 		metav1.SetMetaDataLabel(&secret.ObjectMeta, instance.WatchLabel, "true")
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, podguard.KeyLabel, "true")
 		if err := r.client.Patch(ctx, secret, client.MergeFrom(before)); err != nil {
 			return nil, err
 		}
