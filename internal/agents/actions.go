@@ -9,6 +9,8 @@ import (
 const (
 	// More than this at once would outwait callTimeout behind a back end's rate limit.
 	maxLaunches = 500
+	// Jenkins goes through its whole queue after each call, and no build starts during one.
+	nodesPerCall = 25
 	// A deleted workload can linger in listings; it is not asked to go again before this.
 	lingerTime = 30 * time.Second
 )
@@ -21,25 +23,43 @@ type deletion struct {
 	doneAt  time.Time
 }
 
-// launch adds the node first: a refused agent would back off, and a workload without a node is an orphan.
-func (p *Provisioner) launch(ctx context.Context, m *member, now time.Time) {
-	pool, name, l := m.pool, newAgentName(m.pool.Name), &launch{}
-	m.launches[name], m.launchedAt = l, now
-	spec := NodeSpec{
-		Selector: pool.selector(), Name: name, Pool: pool.ID, PoolName: pool.Name, Revision: pool.Revision,
-		Executors: pool.Executors, SingleUse: pool.SingleUse, WorkDir: pool.WorkDir,
+// launch adds the nodes first: a refused agent would back off, and a workload without a node is an orphan.
+func (p *Provisioner) launch(ctx context.Context, m *member, count int, now time.Time) {
+	pool, nodes := m.pool, make([]NodeSpec, count)
+	for i := range nodes {
+		nodes[i] = NodeSpec{
+			Selector: pool.selector(), Name: newAgentName(pool.Name), Pool: pool.ID, PoolName: pool.Name, Revision: pool.Revision,
+			Executors: pool.Executors, SingleUse: pool.SingleUse, WorkDir: pool.WorkDir,
+		}
 	}
+	m.launchedAt = now
+	var secrets []string
+	var err error
+	added := make(chan struct{})
 	p.spawn(ctx, func(ctx context.Context) func() {
-		var secret string
-		err := p.callJenkins(func() (err error) {
-			secret, err = p.Jenkins.Create(ctx, spec)
+		defer close(added)
+		err = p.callJenkins(func() (err error) {
+			secrets, err = p.Jenkins.Create(ctx, nodes...)
 			return err
 		})
-		if err != nil {
-			err = AsProblem(fmt.Errorf("adding a node to Jenkins: %w", err), ReasonJenkinsUnreachable)
-		} else {
-			err = pool.Backend.Create(ctx, name, secret)
-		}
+		return func() {}
+	})
+	for i, node := range nodes {
+		p.start(ctx, m, node.Name, func(ctx context.Context) error {
+			if <-added; err != nil {
+				return AsProblem(fmt.Errorf("adding a node to Jenkins: %w", err), ReasonJenkinsUnreachable)
+			}
+			return pool.Backend.Create(ctx, node.Name, secrets[i])
+		})
+	}
+}
+
+// start follows the creation of one agent, and undoes it if it fails.
+func (p *Provisioner) start(ctx context.Context, m *member, name string, create func(context.Context) error) {
+	pool, l := m.pool, &launch{}
+	m.launches[name] = l
+	p.spawn(ctx, func(ctx context.Context) func() {
+		err := create(ctx)
 		if err == nil {
 			p.Log.Info("agent created", "pool", pool.Name, "agent", name)
 			return func() { l.doneAt = time.Now() }

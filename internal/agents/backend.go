@@ -40,6 +40,8 @@ const (
 	Unstartable
 	// Dead agents exited, or were restarted with an empty disk.
 	Dead
+	// Stopping agents have been deleted, and may run on for their grace period.
+	Stopping
 	Absent
 )
 

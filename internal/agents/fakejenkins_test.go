@@ -221,11 +221,15 @@ func (j *fakeJenkins) verb(ctx context.Context, verb string, mutate func()) (err
 	return errors.Join(callErr, err)
 }
 
-func (j *fakeJenkins) Create(ctx context.Context, spec agents.NodeSpec) (string, error) {
-	return "secret-of-" + spec.Name, j.verb(ctx, "create", func() {
-		n := &fakeNode{NodeSpec: spec, createdAt: time.Now(), offlineAt: time.Now(), idleFrom: time.Now()}
-		j.nodes[spec.Name], j.history = n, append(j.history, n)
+func (j *fakeJenkins) Create(ctx context.Context, specs ...agents.NodeSpec) (secrets []string, err error) {
+	err = j.verb(ctx, "create", func() {
+		for _, spec := range specs {
+			n := &fakeNode{NodeSpec: spec, createdAt: time.Now(), offlineAt: time.Now(), idleFrom: time.Now()}
+			j.nodes[spec.Name], j.history = n, append(j.history, n)
+			secrets = append(secrets, "secret-of-"+spec.Name)
+		}
 	})
+	return secrets, err
 }
 
 func (j *fakeJenkins) Drain(ctx context.Context, name string) error {

@@ -189,8 +189,12 @@ func (p *Provisioner) waitForJenkins(ctx context.Context, now time.Time) {
 }
 
 func (p *Provisioner) carryOut(ctx context.Context, m *member, decision Decision, now time.Time) {
-	for range min(decision.Create, maxLaunches-len(m.launches)) {
-		p.launch(ctx, m, now)
+	count := min(decision.Create, maxLaunches-len(m.launches))
+	for left := count; left > 0; left -= nodesPerCall {
+		p.launch(ctx, m, min(left, nodesPerCall), now)
+	}
+	if count > 0 {
+		p.Log.Info("starting agents", "pool", m.pool.Name, "count", count, "queued", decision.Queued)
 	}
 	for _, action := range decision.Actions {
 		p.act(ctx, m, action, now)

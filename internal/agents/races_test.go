@@ -2,6 +2,7 @@ package agents_test
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -244,5 +245,26 @@ func TestAgentNeverConnects(t *testing.T) {
 		w.wantCreated(2)
 		w.wantAgents(1)
 		w.wantProblem("a", agents.ReasonAgentFailed, "did not connect in 2m0s: check that it can reach jenkinsURL")
+	})
+}
+
+func TestBuildOutlastsTheDeletionOfAnAgentThatStillAnswers(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision("a: executors: 2")
+		b := w.running("", 10*time.Minute)
+		w.service.Inject(func(r cpln.Request) *cpln.Fault {
+			if r.Method == http.MethodGet && strings.HasPrefix(r.Path, w.workload(b)) {
+				return &cpln.Fault{Status: http.StatusNotFound}
+			}
+			return nil
+		})
+		w.pass(30 * time.Second)
+		if next := w.running("", time.Second); next.node == b.node {
+			w.Error("the deleted agent took another build")
+		}
+		w.service.Inject(nil)
+		w.pass(15 * time.Minute)
+		w.wantResult(b, "SUCCESS")
+		w.wantAgents(0)
 	})
 }

@@ -9,8 +9,8 @@ import (
 type Jenkins interface {
 	// State answers once Jenkins differs from query.Since, or after query.Wait.
 	State(ctx context.Context, query Query) (*State, error)
-	// Create adds a node and returns its agent's secret.
-	Create(ctx context.Context, node NodeSpec) (secret string, err error)
+	// Create adds nodes and returns their agents' secrets. After an error, some of them may exist.
+	Create(ctx context.Context, nodes ...NodeSpec) (secrets []string, err error)
 	// Drain keeps new builds off a node.
 	Drain(ctx context.Context, name string) error
 	// Retire removes a node, unless a build runs on it or waits for it.

@@ -70,7 +70,7 @@ func judge(pool *Pool, node *Node, workload Workload, c clock) Action {
 	case node.SingleUse && node.Used:
 		action.Why = "its build has ended"
 	case unwanted(pool, node):
-		action.Why = "its pool has changed"
+		action.Why = "its pool has changed, or it was drained"
 	case !node.connected() && c.elapsed(node.Age) > pool.ConnectTimeout:
 		action.FailedStart = true
 		action.Why = fmt.Sprintf("it did not connect in %s: %s", pool.ConnectTimeout,
@@ -92,7 +92,13 @@ func judgeDead(node *Node, workload Workload, c clock, working bool) (Action, bo
 	switch {
 	case died(node, workload):
 		action.Why, action.FailedStart = workload.Message, !node.connected()
-	case workload.Health == Absent && (node.connected() || node.Age.Duration() > creationGrace):
+	case deleted(node, workload) && working && node.Online && node.Unanswered.Duration() <= pingLimit:
+		// Its builds may yet finish: in a grace period, or in another cluster than the one we look at.
+		if node.Drained || node.SingleUse {
+			return Action{}, true
+		}
+		return Action{Verb: Drain, Node: node.Name, Why: "its pod or workload was deleted"}, true
+	case deleted(node, workload):
 		action.Why = "its pod or workload was deleted"
 	default:
 		return Action{}, false
@@ -109,6 +115,10 @@ func judgeDead(node *Node, workload Workload, c clock, working bool) (Action, bo
 func died(node *Node, workload Workload) bool {
 	return workload.Health == Unstartable && !node.connected() ||
 		workload.Health == Dead && (workload.RestartedAt == 0 || workload.RestartedAt >= node.FirstConnectedAt)
+}
+
+func deleted(node *Node, workload Workload) bool {
+	return workload.Health == Stopping || workload.Health == Absent && (node.connected() || node.Age.Duration() > creationGrace)
 }
 
 // judgeWorking never looks at a build's log: a quiet build is not a stalled one.
@@ -137,7 +147,7 @@ func unwanted(pool *Pool, node *Node) bool {
 // free counts the executors that a queued build can count on, now or once the agent connects.
 func free(pool *Pool, node *Node, workload Workload) int {
 	spent := node.SingleUse && node.Used
-	lost := died(node, workload) || node.connected() && (!node.Online || workload.Health == Absent)
+	lost := died(node, workload) || deleted(node, workload) || node.connected() && !node.Online
 	if spent || lost || node.Drained || node.Suspended || node.Wanted || node.Revision != pool.Revision || node.Unanswered.Duration() > pingLimit {
 		return 0
 	}

@@ -34,15 +34,15 @@ func (c Client) State(ctx context.Context, query agents.Query) (*agents.State, e
 }
 
 // Create implements agents.Jenkins.
-func (c Client) Create(ctx context.Context, node agents.NodeSpec) (string, error) {
-	var answer struct{ Secret string }
-	if err := c.Call(ctx, "create", node, &answer); err != nil {
-		return "", err
+func (c Client) Create(ctx context.Context, nodes ...agents.NodeSpec) ([]string, error) {
+	var answer struct{ Secrets []string }
+	if err := c.Call(ctx, "create", map[string]any{"nodes": nodes}, &answer); err != nil {
+		return nil, err
 	}
-	if answer.Secret == "" {
-		return "", errors.New("Jenkins returned no secret for the node")
+	if len(answer.Secrets) != len(nodes) {
+		return nil, errors.New("Jenkins did not return a secret for each node")
 	}
-	return answer.Secret, nil
+	return answer.Secrets, nil
 }
 
 // Drain implements agents.Jenkins.

@@ -19,7 +19,7 @@ import (
 const (
 	// hookVersion rises with each change to the Groovy. Its answers only ever gain fields, so a
 	// newer hook is left in place, and two releases that share a Jenkins do not replace each other's.
-	hookVersion = 1
+	hookVersion = 2
 	// InitScript is where the hook is kept, in Jenkins' home.
 	InitScript = "init.groovy.d/majordomo_agents.groovy"
 	marker     = "majordomo-agents-done"

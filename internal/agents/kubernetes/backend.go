@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
@@ -122,10 +121,8 @@ func (b *Backend) Watch(ctx context.Context, changed func()) {
 			return
 		}
 		defer events.Stop()
-		for event := range events.ResultChan() {
-			if event.Type != watch.Added {
-				changed()
-			}
+		for range events.ResultChan() {
+			changed()
 		}
 	}, 5*time.Second)
 }

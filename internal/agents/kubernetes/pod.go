@@ -87,7 +87,7 @@ func health(pod *corev1.Pod) agents.Workload {
 		return agents.Workload{Health: agents.Dead, Message: fmt.Sprintf(format, args...)}
 	}
 	if pod.DeletionTimestamp != nil {
-		return dead("its pod was deleted")
+		return agents.Workload{Health: agents.Stopping}
 	}
 	workload := agents.Workload{Health: agents.Alive}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {

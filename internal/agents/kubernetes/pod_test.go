@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"majordomo/api/v1alpha2"
@@ -60,5 +61,12 @@ func TestHealth(t *testing.T) {
 		if got := health(pod); got.Health != c.health || !strings.Contains(got.Message, c.message) || strings.Contains(got.Message, "hush") {
 			t.Errorf("%s gave %+v", c.status, got)
 		}
+	}
+}
+
+func TestPodInItsGracePeriodIsNotDead(t *testing.T) {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: new(metav1.Now())}}
+	if got := health(pod); got.Health != agents.Stopping {
+		t.Errorf("its health is %+v", got)
 	}
 }

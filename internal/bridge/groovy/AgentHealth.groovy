@@ -14,7 +14,6 @@ import jenkins.model.Jenkins
 class AgentHealth {
     private static final long PING_SECONDS = 15
 
-    private final long startedAt = System.currentTimeMillis()
     private final Map<String, Long> connectedAt = new ConcurrentHashMap<>()
     private final Map<String, Long> disconnectedAt = new ConcurrentHashMap<>()
     private final Map<Channel, Long> pingedAt = new ConcurrentHashMap<>()
@@ -37,8 +36,6 @@ class AgentHealth {
         disconnectedAt.remove(name)
     }
 
-    void disconnected(String name) { disconnectedAt.put(name, System.currentTimeMillis()) }
-
     void forget(String name) {
         connectedAt.remove(name)
         disconnectedAt.remove(name)
@@ -46,8 +43,10 @@ class AgentHealth {
 
     Map<String, Object> describe(String name, Channel channel, long now) {
         if (channel == null) {
-            return [online: false, connectedAt: connectedAt.getOrDefault(name, 0L), offlineFor: now - disconnectedAt.getOrDefault(name, startedAt)]
+            // An outage counts from when it is first seen here: listeners hear of it only once the channel has closed.
+            return [online: false, connectedAt: connectedAt.getOrDefault(name, 0L), offlineFor: now - (disconnectedAt.putIfAbsent(name, now) ?: now)]
         }
+        disconnectedAt.remove(name)
         return [
             online    : true, connectedAt: connectedAt.getOrDefault(name, 0L),
             unanswered: now - pingedAt.getOrDefault(channel, now), silent: now - channel.lastHeard,

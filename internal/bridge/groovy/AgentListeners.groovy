@@ -1,3 +1,4 @@
+import groovy.transform.CompileStatic
 import hudson.ExtensionList
 import hudson.model.Computer
 import hudson.model.Executor
@@ -42,9 +43,11 @@ class AgentFence extends QueueTaskDispatcher {
         return item.task.respondsTo('isContinued') && item.task.isContinued() ? item.assignedLabel?.name : null
     }
 
+    @CompileStatic
     @Override
     CauseOfBlockage canTake(Node node, Queue.BuildableItem item) {
-        if (!AgentMarks.of(node)?.fenced() || resumesOn(item) == node.nodeName) {
+        AgentMarks marks = AgentMarks.of(node)
+        if (marks == null || !marks.fenced() || resumesOn(item) == node.getNodeName()) {
             return null
         }
         return new CauseOfBlockage.BecauseNodeIsNotAcceptingTasks(node)
@@ -125,7 +128,6 @@ class AgentComputerListener extends ComputerListener {
     @Override
     void onOffline(Computer computer, OfflineCause cause) {
         if (AgentMarks.of(computer.node) != null) {
-            health.disconnected(computer.name)
             changes.raise()
         }
     }

@@ -1,10 +1,12 @@
+import groovy.transform.CompileStatic
 import hudson.model.Node
 import hudson.slaves.EnvironmentVariablesNodeProperty
 import jenkins.model.Jenkins
 
 /**
  * What a node records about itself. The marks are plain variables, since Jenkins refuses to save
- * the classes of a script.
+ * the classes of a script. What the fence calls is compiled statically: Jenkins asks it about each
+ * queued build and free executor, under the queue's lock.
  */
 class AgentMarks {
     private static final String PREFIX = 'MAJORDOMO_'
@@ -18,9 +20,11 @@ class AgentMarks {
     }
 
     /** Returns null for a node that is not ours. A copy that someone made has another name. */
+    @CompileStatic
     static AgentMarks of(Node node) {
-        Map<String, String> variables = node?.nodeProperties?.get(EnvironmentVariablesNodeProperty)?.envVars
-        return variables != null && variables.get(PREFIX + 'AGENT') == node.nodeName ? new AgentMarks(node, variables) : null
+        EnvironmentVariablesNodeProperty property = (EnvironmentVariablesNodeProperty) node?.getNodeProperty(EnvironmentVariablesNodeProperty)
+        Map<String, String> variables = property?.getEnvVars()
+        return variables != null && node.getNodeName().equals(variables.get(PREFIX.concat('AGENT'))) ? new AgentMarks(node, variables) : null
     }
 
     /** Every mark is there from the start, so setting one never disturbs a reader. */
@@ -34,15 +38,18 @@ class AgentMarks {
         })
     }
 
-    String text(String name) { return variables.get(PREFIX + name) }
+    @CompileStatic
+    String text(String name) { return variables.get(PREFIX.concat(name)) }
 
-    boolean flag(String name) { return text(name) == 'true' }
+    @CompileStatic
+    boolean flag(String name) { return 'true'.equals(text(name)) }
 
     long time(String name) { return text(name)?.isLong() ? text(name).toLong() : 0L }
 
     /** Takes effect at once; save makes it outlast a restart. */
     void mark(String name, Object value) { variables.put(PREFIX + name, value.toString()) }
 
+    @CompileStatic
     boolean fenced() { return flag('DRAINED') || flag('SINGLE_USE') && flag('USED') }
 
     /** Saving a node that was just removed would bring it back at the next boot. */

@@ -19,14 +19,19 @@ class AgentNodes {
     private static final String FLOW_INTERRUPTED = 'org.jenkinsci.plugins.workflow.steps.FlowInterruptedException'
     private static final String RETRYABLE_CAUSE = 'org.jenkinsci.plugins.workflow.support.steps.ExecutorStepExecution$RemovedNodeCause'
 
-    static Map create(Map spec) {
+    /** Under one hold of the lock, or Jenkins would offer every queued build to every executor after each node. */
+    static Map create(Map request) {
+        return Queue.withLock({ -> [secrets: request.nodes.collect { Map spec -> add(spec) }] } as Callable)
+    }
+
+    private static String add(Map spec) {
         Node existing = Jenkins.get().getNode(spec.name as String)
         if (existing == null) {
             Jenkins.get().addNode(newNode(spec))
         } else if (AgentMarks.of(existing)?.text('POOL') != spec.pool) {
             throw new IllegalStateException("a node named ${spec.name} exists, and is not this pool's")
         }
-        return [secret: JnlpAgentReceiver.SLAVE_SECRET.mac(spec.name as String)]
+        return JnlpAgentReceiver.SLAVE_SECRET.mac(spec.name as String)
     }
 
     private static DumbSlave newNode(Map spec) {
@@ -64,6 +69,11 @@ class AgentNodes {
         Queue.withLock({ -> marks?.mark('DRAINED', true) } as Callable)
         marks?.save()
         return [:]
+    }
+
+    /** A home that was restored from a snapshot may not know that an agent has had its build since. */
+    static void drainSingleUse() {
+        Jenkins.get().nodes.findResults { Node node -> AgentMarks.of(node) }.findAll { AgentMarks marks -> marks.flag('SINGLE_USE') }*.mark('DRAINED', true)
     }
 
     /** Builds are assigned under the same lock, so none can slip in between the test and the removal. */

@@ -4,8 +4,11 @@ class AgentVerbs {
     private final AgentHealth health = new AgentHealth()
     private final AgentListeners listeners = new AgentListeners(changes, health)
 
-    /** Registers the listeners for good, and returns the verbs by name. */
-    static Map<String, Closure<Map>> install() { return new AgentVerbs().start() }
+    /** Serves a managed Jenkins from its boot on, and returns the verbs by name. */
+    static Map<String, Closure<Map>> install() {
+        AgentNodes.drainSingleUse()
+        return new AgentVerbs().start()
+    }
 
     Map<String, Closure<Map>> start() {
         listeners.register()
