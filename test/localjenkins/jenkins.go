@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -41,7 +42,7 @@ type Jenkins struct {
 
 // New prepares a home with the named plugins and all that they need.
 func New(parts images.Parts, home string, wanted ...string) (*Jenkins, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := listenOnSparePort()
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +55,17 @@ func New(parts images.Parts, home string, wanted ...string) (*Jenkins, error) {
 		os.WriteFile(filepath.Join(home, "init.groovy.d", "setup.groovy"), setup, 0o644),
 		j.link(wanted),
 	)
+}
+
+// listenOnSparePort stays below the ports that the kernel hands out, or another test could be given
+// this one while Jenkins is down.
+func listenOnSparePort() (listener net.Listener, err error) {
+	for range 20 {
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", 20000+rand.IntN(10000))); err == nil {
+			break
+		}
+	}
+	return listener, err
 }
 
 func (j *Jenkins) link(names []string) error {

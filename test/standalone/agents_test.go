@@ -39,6 +39,7 @@ func TestAgentsOfAnUnmanagedJenkins(t *testing.T) {
 
 	var survivor string
 	w.run("a busy node is not retired, and outlasts CasC", func(w world) { survivor = busyNodeStays(w) })
+	w.run("a lost connection counts from its loss", func(w world) { outageCountsFromItsStart(w, survivor) })
 	stop()
 	w.run("a Pipeline resumes on its fenced agent with no provisioner", func(w world) { pipelineResumes(w, survivor) })
 	stop = w.provision(file)
@@ -78,7 +79,9 @@ func labelsChooseThePool(w world) {
 	w.freestyle("nowhere", "windows", announce)
 	w.freestyle("unlabelled", "", w.held("unlabelled"))
 	w.pipeline("either", fmt.Sprintf(`node('small || windows') { sh '%s' }; node { sh '%[1]s' }`, announce))
+	w.freestyle("labelled", "small", announce)
 	shared := w.agent("unlabelled", "shared")
+	w.agent("labelled", "shared")
 	if others := w.agents("either", 2); others[0] != shared || others[1] != shared {
 		w.Errorf("the shared agent is %s, but the Pipeline ran on %s", shared, others)
 	}
@@ -86,7 +89,7 @@ func labelsChooseThePool(w world) {
 
 	w.freestyle("expression", "linux && large && !small", announce)
 	w.awaitGone(w.agent("expression", "linux"))
-	for _, job := range []string{"unlabelled", "either", "expression"} {
+	for _, job := range []string{"unlabelled", "labelled", "either", "expression"} {
 		w.ends(job, "SUCCESS")
 	}
 	w.awaitGone(shared)
@@ -113,7 +116,7 @@ func onlyAdministratorsReachTheHook(w world) {
 }
 
 func (w world) verb(verb, node string) string {
-	request, _ := json.Marshal(map[string]string{"name": node, "pool": "another"})
+	request, _ := json.Marshal(map[string]any{"name": node, "nodes": []agents.NodeSpec{{Name: node, Pool: "another"}}})
 	answer, _, err := w.jenkins.PostForm(w.patient(), "/majordomo-agents/verb", url.Values{"verb": {verb}, "request": {string(request)}})
 	w.must(err)
 	return answer
@@ -158,8 +161,27 @@ func busyNodeStays(w world) string {
 	return agent
 }
 
+// Jenkins drops an agent's channel first, and tells its listeners once that has closed. Here it is held in between.
+func outageCountsFromItsStart(w world, agent string) {
+	offlineFor := w.groovy(fmt.Sprintf(`def computer = Jenkins.get().getComputer('%s')
+def field = hudson.slaves.SlaveComputer.getDeclaredField('channel')
+field.accessible = true
+def channel = field.get(computer), hook = Jenkins.get().actions.find { it.urlName == 'majordomo-agents' }
+hudson.model.Queue.withLock({
+  field.set(computer, null)
+  try { println hook.verbs.state([since: [:], wait: 0, pools: []]).nodes.find { it.name == computer.name }.offlineFor } finally { field.set(computer, channel) }
+} as Runnable)`, agent))
+	if offlineFor != "0" {
+		w.Errorf("an agent that has just lost its connection has been offline for %s ms", offlineFor)
+	}
+}
+
 func pipelineResumes(w world, agent string) {
 	w.pipeline("next", fmt.Sprintf(`node('linux') { sh '%s' }`, w.held("next")))
+	// A Pipeline that Jenkins stops before its first step does not resume.
+	w.eventually("the next block is queued", func() bool {
+		return w.groovy(`println Jenkins.get().queue.buildableItems.count { it.task.ownerTask.name == 'next' }`) == "1"
+	})
 	w.jenkins.Stop()
 	w.must(w.jenkins.Start(w.patient()))
 	w.release("survivor")
