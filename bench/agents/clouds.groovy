@@ -1,6 +1,8 @@
 import hudson.ExtensionList
 import hudson.model.Queue
 import hudson.model.queue.QueueListener
+import java.time.Instant
+import java.time.temporal.ChronoUnit
 import java.util.concurrent.ConcurrentHashMap
 import jenkins.model.Jenkins
 import org.csanchez.jenkins.plugins.kubernetes.ContainerTemplate
@@ -11,11 +13,13 @@ import org.csanchez.jenkins.plugins.kubernetes.PodTemplate
 class Stopwatch extends QueueListener {
     final Map<String, Long> times = new ConcurrentHashMap<>()
 
-    @Override
-    void onEnterBuildable(Queue.BuildableItem item) { times.putIfAbsent('buildable ' + item.task.name, System.currentTimeMillis()) }
+    static long micros() { return ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) }
 
     @Override
-    void onLeft(Queue.LeftItem item) { times.putIfAbsent('started ' + item.task.name, System.currentTimeMillis()) }
+    void onEnterBuildable(Queue.BuildableItem item) { times.putIfAbsent('buildable ' + item.task.name, micros()) }
+
+    @Override
+    void onLeft(Queue.LeftItem item) { times.putIfAbsent('started ' + item.task.name, micros()) }
 }
 
 Map<String, String> env = System.getenv()

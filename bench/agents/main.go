@@ -8,11 +8,9 @@ package main
 import (
 	"context"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"os/signal"
-	"slices"
 	"time"
 
 	"majordomo/test/cluster"
@@ -23,7 +21,7 @@ var (
 	majordomo   = flag.String("majordomo", "majordomo", "the majordomo program")
 	cplnPlugin  = flag.String("cpln-plugin", "", "the Control Plane plugin's .hpi; without it, that row is left out")
 	samples     = flag.Int("samples", 9, "builds timed for each figure; slow figures get a third of them")
-	burstWindow = flag.Duration("burst-window", time.Minute, "how long a burst may take")
+	burstWindow = flag.Duration("burst-window", 25*time.Second, "how long a burst may take")
 	starts      = flag.Bool("starts", true, "also time builds on real agents, which takes longest")
 	planOnly    = flag.Bool("plan-only", false, "time only the planner")
 )
@@ -39,8 +37,10 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	if os.Getenv("MAJORDOMO_INSIDE") == "" {
-		if timePlanner(); *planOnly {
+	inside, goals := os.Getenv("MAJORDOMO_INSIDE") != "", &targets{}
+	if inside || *planOnly {
+		defer goals.print()
+		if timePlanner(goals); *planOnly {
 			return nil
 		}
 	}
@@ -53,8 +53,8 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	if os.Getenv("MAJORDOMO_INSIDE") != "" {
-		return compare(ctx, parts, folder)
+	if inside {
+		return compare(ctx, parts, folder, goals)
 	}
 	local := cluster.Cluster(folder)
 	if err := local.UpWhileAlive(ctx); err != nil {
@@ -68,20 +68,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	inside := local.Command(ctx, self, os.Args[1:]...)
-	inside.Stdout, inside.Stderr = os.Stdout, os.Stderr
-	return inside.Run()
-}
-
-// spread gives the median and the range of some times.
-func spread(times []time.Duration) string {
-	slices.Sort(times)
-	return fmt.Sprintf("%s | %s to %s | %d", millis(times[len(times)/2]), millis(times[0]), millis(times[len(times)-1]), len(times))
-}
-
-func millis(d time.Duration) string {
-	if d < 10*time.Millisecond {
-		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
-	}
-	return fmt.Sprintf("%d ms", d.Milliseconds())
+	again := local.Command(ctx, self, os.Args[1:]...)
+	again.Stdout, again.Stderr = os.Stdout, os.Stderr
+	return again.Run()
 }

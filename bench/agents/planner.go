@@ -11,7 +11,7 @@ import (
 	"majordomo/internal/agents"
 )
 
-func timePlanner() {
+func timePlanner(goals *targets) {
 	fmt.Print("| Planning | Median | Range | Runs |\n|---|---|---|---|\n")
 	for _, size := range []struct{ items, pools, labels int }{{100, 10, 10}, {10_000, 100, 100}, {10_000, 100, 10_000}, {100_000, 100, 1000}} {
 		seen := observation(size.items, size.pools, size.labels)
@@ -22,6 +22,9 @@ func timePlanner() {
 			times[i] = time.Since(start)
 		}
 		fmt.Printf("| %d items with %d labels, %d pools, %d agents | %s |\n", size.items, size.labels, size.pools, len(seen.State.Nodes), spread(times))
+		if size.items == 10_000 && size.labels == size.items {
+			goals.within("Planning agents for 10,000 queued builds over 100 pools", "ms", inMillis(median(times)), 50)
+		}
 	}
 	fmt.Println()
 }

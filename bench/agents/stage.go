@@ -3,8 +3,10 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -62,7 +64,33 @@ func (g *gate) times() []time.Time {
 	return slices.Clone(g.created)
 }
 
+// rounds reads the provisioner's log. It counts each pool's decisions to grow, and passes warnings on.
+type rounds struct {
+	mu     sync.Mutex
+	byPool map[string]int
+}
+
+func (r *rounds) follow(output io.Reader) {
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		var entry struct{ Level, Msg, Pool string }
+		if json.Unmarshal(lines.Bytes(), &entry) != nil || entry.Level != "INFO" {
+			log.Println(lines.Text())
+		} else if entry.Msg == "starting agents" {
+			r.mu.Lock()
+			r.byPool[entry.Pool]++
+			r.mu.Unlock()
+		}
+	}
+}
+
+func (r *rounds) count(pool string) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byPool[pool]
+}
+
 type stage struct {
+	rounds                                           rounds
 	jenkins                                          *localjenkins.Jenkins
 	provisioner                                      *exec.Cmd
 	ourPods, theirPods, ourWorkloads, theirWorkloads *gate
@@ -142,8 +170,11 @@ func (s *stage) provision(ctx context.Context, agentURL string) error {
 	}
 	kubeconfig := filepath.Join(s.jenkins.Home, "kubeconfig")
 	err := os.WriteFile(kubeconfig, fmt.Appendf(nil, `{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}`, s.ourPods.url), 0o600)
-	s.provisioner = exec.CommandContext(ctx, *majordomo, "agents", "run", "-f", "-", "--kubeconfig", kubeconfig)
-	s.provisioner.Stdin, s.provisioner.Stderr = strings.NewReader(pools.String()), os.Stderr
+	s.provisioner = exec.CommandContext(ctx, *majordomo, "agents", "run", "-f", "-", "-o", "json", "--kubeconfig", kubeconfig)
+	output, input := io.Pipe()
+	s.rounds.byPool = map[string]int{}
+	go s.rounds.follow(output)
+	s.provisioner.Stdin, s.provisioner.Stderr = strings.NewReader(pools.String()), input
 	s.provisioner.Env = []string{"CPLN_ENDPOINT=" + s.ourWorkloads.url, "CPLN_KEY=" + cpln.AdminKey, "JENKINS_TOKEN=" + s.jenkins.Secret}
 	return errors.Join(err, s.provisioner.Start())
 }
@@ -153,7 +184,7 @@ func (s *stage) stop() {
 		_ = s.provisioner.Process.Signal(os.Interrupt)
 		_ = s.provisioner.Wait()
 		state := s.provisioner.ProcessState
-		fmt.Printf("\nmajordomo used %s of CPU in all.\n", millis(state.UserTime()+state.SystemTime()))
+		fmt.Printf("majordomo used %s of CPU in all.\n\n", millis(state.UserTime()+state.SystemTime()))
 	}
 	if s.jenkins != nil {
 		s.jenkins.Stop()
