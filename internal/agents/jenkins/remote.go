@@ -142,20 +142,27 @@ func (r *Remote) run(ctx context.Context, script string) (string, error) {
 
 const initScriptFile = "new File(jenkins.model.Jenkins.get().rootDir, '" + InitScript + "')"
 
+// install saves the hook in the script that mounts it. Jenkins finishes a script whose caller has
+// given up, and a hook that answers is not installed again.
 func (r *Remote) install(ctx context.Context) error {
-	if _, err := r.run(ctx, Hook()); err != nil {
+	script := Hook()
+	if !r.SkipInitScript {
+		script += fmt.Sprintf(`try {
+    File file = %s
+    file.parentFile.mkdirs()
+    new hudson.util.TextFile(file).write(new String('%s'.decodeBase64(), 'UTF-8'))
+} catch (IOException failure) { println failure }`, initScriptFile, base64.StdEncoding.EncodeToString([]byte(Hook())))
+	}
+	unsaved, err := r.run(ctx, script)
+	switch {
+	case err != nil:
 		return fmt.Errorf("installing the agent hook (it needs Jenkins 2.462.3 or newer; without a script console, save `majordomo agents hook` as %s): %w", InitScript, err)
-	}
-	r.Log.Info("agent hook installed", "jenkins", r.URL)
-	if r.SkipInitScript {
-		return nil
-	}
-	save := fmt.Sprintf("File file = %s\nfile.parentFile.mkdirs()\nnew hudson.util.TextFile(file).write(new String('%s'.decodeBase64(), 'UTF-8'))",
-		initScriptFile, base64.StdEncoding.EncodeToString([]byte(Hook())))
-	if _, err := r.run(ctx, save); err != nil {
-		r.Log.Warn("the hook could not be saved, so a used agent may take a second build just after Jenkins restarts; save `majordomo agents hook` there yourself", "file", InitScript, "error", err)
-	} else {
-		r.Log.Info("agent hook saved in Jenkins' home", "file", InitScript)
+	case r.SkipInitScript:
+		r.Log.Info("agent hook installed", "jenkins", r.URL)
+	case unsaved != "":
+		r.Log.Warn("the hook could not be saved, so a used agent may take a second build just after Jenkins restarts; save `majordomo agents hook` there yourself", "file", InitScript, "error", unsaved)
+	default:
+		r.Log.Info("agent hook installed, and saved in Jenkins' home", "jenkins", r.URL, "file", InitScript)
 	}
 	return nil
 }
