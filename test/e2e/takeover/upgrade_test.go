@@ -1,9 +1,7 @@
 package takeover
 
 import (
-	"errors"
 	"fmt"
-	"net/http"
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -11,7 +9,6 @@ import (
 	"majordomo/api/v1alpha2"
 	"majordomo/test/harness"
 	"majordomo/test/images"
-	"majordomo/test/jenkinsapi"
 	"majordomo/test/machine"
 )
 
@@ -22,7 +19,7 @@ jenkins:
   image: %[2]s
   imagePullPolicy: IfNotPresent
   terminationGracePeriodSeconds: 10
-  resources: {requests: {cpu: 100m}, limits: {cpu: "2"}}
+  resources: {requests: {cpu: 400m}, limits: {cpu: "2"}}
   env:
   - name: JENKINS_JAVA_OPTS # so that the Jenkins Operator's pod asks no public update centre
     value: -Dhudson.model.UpdateCenter.never=true -Dhudson.model.DownloadService.never=true -Dhudson.model.UpdateCenter.updateCenterUrl=http://127.0.0.1:8080/
@@ -52,6 +49,13 @@ jenkins:
         b.yaml: "jenkins: {authorizationStrategy: {loggedInUsersCanDoAnything: {allowAnonymousRead: true}}}"
 `
 
+// gatedValues fills in values, with a seed job that generates the job "gated".
+func (s site) gatedValues(g *gate) string {
+	git := s.Git(map[string]string{"all.jenkins": `pipelineJob('gated') { definition { cps { sandbox(); script('''
+		node { sh 'until wget -qO- ` + s.Serve(g) + `/$BUILD_NUMBER; do sleep 1; done' }; echo 'after the gate' ''') } } }`})
+	return fmt.Sprintf(values, s.Name, images.Jenkins, s.servePlugins(), images.Agent, git.URL, images.UpstreamSidecar)
+}
+
 // TestUpgrade goes from the Jenkins Operator's real chart and manager to ours, with a real Jenkins.
 func TestUpgrade(t *testing.T) {
 	chart, program := machine.Require(t, "UPSTREAM_CHART"), machine.Require(t, "UPSTREAM_MANAGER")
@@ -63,9 +67,7 @@ func TestUpgrade(t *testing.T) {
 	s.check(harness.Cluster(t).Import(t.Context(), map[string]v1.Image{images.UpstreamManager: manager}))
 
 	g := &gate{}
-	git := s.Git(map[string]string{"all.jenkins": `pipelineJob('gated') { definition { cps { sandbox(); script('''
-		node { sh 'until wget -qO- ` + s.Serve(g) + `/$BUILD_NUMBER; do sleep 1; done' }; echo 'after the gate' ''') } } }`})
-	settings := fmt.Sprintf(values, s.Name, images.Jenkins, s.servePlugins(), images.Agent, git.URL, images.UpstreamSidecar)
+	settings := s.gatedValues(g)
 	upgrade := func(s site, more ...string) {
 		s.helm(settings, append([]string{"upgrade", "ci", machine.Repository("deploy", "chart"), "--set=operator.image=" + ours}, more...)...)
 	}
@@ -84,7 +86,6 @@ func TestUpgrade(t *testing.T) {
 	s.check(jenkins.CreatePipeline(t.Context(), "by-hand", "echo 'built'"))
 	jenkins.Succeed("by-hand")
 	finish := s.startGated(g, jenkins)
-	var archive uint64
 
 	s.step("the pod, the password and a running build survive", func(s site) {
 		upgrade(s)
@@ -100,7 +101,7 @@ func TestUpgrade(t *testing.T) {
 			s.t.Fatalf("the spec is %+v", spec)
 		}
 		jenkins.Succeed("jobs-job-dsl-seed")
-		archive = s.awaitBackupAfter(s.resource().Status.PendingBackup).LastBackup
+		archive := s.awaitBackupAfter(s.resource().Status.PendingBackup).LastBackup
 		s.inSidecar(fmt.Sprintf("tar --zstd -tf /backup/%d.tar.zstd jobs/gated/builds/1/build.xml", archive))
 		s.WaitCondition(s.object(), "BackedUp", "True")
 		s.mustKeepPod(old.UID)
@@ -128,72 +129,5 @@ func TestUpgrade(t *testing.T) {
 	})
 	s.step("Groovy reads its Secret, and both CasC files apply, one with a variable", func(s site) {
 		s.mustShow(s.Jenkins(s.name).As("", ""), "/api/json", `"numExecutors":2`, `"description":"hello"`)
-	})
-	s.step("a job that is generated after the sidecar's restore regains its history", func(s site) {
-		machine.Require(s.t, "MAJORDOMO_SLOW")
-		old := s.pod()
-		upgrade(s, "--set=jenkins.service.port=80,jenkins.backup.method=sidecar", fmt.Sprint("--set=jenkins.backup.recoveryOnce=", archive))
-		if status := s.awaitRestored(old); status.RecoveredOnce != archive {
-			s.t.Errorf("the status is %+v", status)
-		}
-		s.mustHaveBuilds("gated", 1)
-		s.WaitCondition(s.object(), "Seeded", "True")
-	})
-	s.step("a safe restart keeps the user's authorization, the hardening and what is new", func(s site) {
-		machine.Require(s.t, "MAJORDOMO_SLOW")
-		jenkins := s.Jenkins(s.name)
-		old, session := s.pod(), jenkins.Groovy("print(Jenkins.SESSION_HASH)")
-		s.check(jenkins.CreatePipeline(s.t.Context(), "newer", "echo 'built'"))
-		jenkins.Succeed("newer")
-		jenkins.Groovy("Jenkins.get().safeRestart()")
-		s.Eventually("another JVM", func() error {
-			now, err := jenkins.Script(s.t.Context(), "print(Jenkins.SESSION_HASH)")
-			if err == nil && now == session {
-				return errors.New("the first one still runs")
-			}
-			return err
-		})
-		jenkins.As("", "").WaitPath("/api/json")
-		if _, err := jenkins.Get(s.t.Context(), "/cli/"); jenkinsapi.Status(err) != http.StatusNotFound {
-			s.t.Errorf("/cli is back: %v", err)
-		}
-		s.mustHaveBuilds("newer", 1)
-		s.mustKeepPod(old.UID)
-	})
-	s.step("another supervisor and bridge disturb no build, and live changes apply", func(s site) {
-		machine.Require(s.t, "MAJORDOMO_SLOW")
-		jenkins := s.Jenkins(s.name)
-		old, session := s.pod(), jenkins.Groovy("print(Jenkins.SESSION_HASH)")
-		finish := s.startGated(g, jenkins)
-		ours = s.anotherBuild()
-		upgrade(s, "--reuse-values")
-		s.awaitManager(ours)
-		s.Kubectl("patch", "configmap/casc", "--patch", `{"data": {"c.yaml": "jenkins: {systemMessage: second}"}}`)
-		s.mustShow(jenkins, "/api/json", `"description":"second"`)
-		finish()
-		s.awaitBuild(jenkins, "gated", 2)
-		s.WaitCondition(s.object(), "Ready", "True")
-		s.mustKeepPod(old.UID)
-		if jenkins.Groovy("print(Jenkins.SESSION_HASH)") != session || s.hasAnotherBridge() {
-			s.t.Error("Jenkins was restarted")
-		}
-	})
-	s.step("the next pod has that bridge, and with serviceAccount authorization no user", func(s site) {
-		machine.Require(s.t, "MAJORDOMO_SLOW")
-		jenkins := s.Jenkins(s.name)
-		old, anonymous := s.pod(), jenkins.As("", "")
-		upgrade(s, "--reuse-values", "--set=jenkins.authorizationStrategy=serviceAccount,jenkins.terminationGracePeriodSeconds=11")
-		s.awaitNewPod(old.UID)
-		s.WaitCondition(s.object(), "Seeded", "True")
-		s.mustShow(anonymous, "/computer/seed-job-agent/api/json", `"offline":false`)
-		s.mustShow(anonymous, "/job/gated/2/api/json", `"result":"SUCCESS"`)
-		for _, client := range []harness.Jenkins{anonymous, jenkins, jenkins.As(jenkins.User, password)} {
-			if _, err := client.Get(s.t.Context(), "/script"); jenkinsapi.Status(err) != http.StatusUnauthorized && jenkinsapi.Status(err) != http.StatusForbidden {
-				s.t.Errorf("the script console answers %q: %v", client.User, err)
-			}
-		}
-		if !s.hasAnotherBridge() {
-			s.t.Error("it has the old bridge")
-		}
 	})
 }
