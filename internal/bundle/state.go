@@ -20,8 +20,8 @@ type State struct {
 	Good   Revision `json:"good,omitzero"`
 	// Failed says why Wanted is not tried again.
 	Failed *Problem `json:"failed,omitempty"`
-	// Tried covers what Wanted's pod needed from outside the resource when it was last made.
-	Tried string `json:"tried,omitempty"`
+	// Tried is how Wanted's pod was last tried.
+	Tried Try `json:"tried,omitzero"`
 	// Served is set while the last pod in which Jenkins served is not Good's.
 	Served Revision `json:"served,omitzero"`
 	// Stop is the UID of the pod that must drain and stop its JVM, and StopTime when it was told.
@@ -56,6 +56,15 @@ type Revision struct {
 	// HistoryClaim holds the snapshot store, if a claim does.
 	HistoryClaim string `json:"historyClaim,omitempty"`
 	RestoreFrom  string `json:"restoreFrom,omitempty"`
+}
+
+// Try covers what a pod had from outside its revision. If that changes, a failed pod may do better.
+type Try struct {
+	// Inputs is a fingerprint of the ConfigMaps and Secrets that only the pod reads.
+	Inputs      string `json:"inputs,omitempty"`
+	PullSecrets string `json:"pullSecrets,omitempty"`
+	// Deadline is set if the pod failed for lack of time.
+	Deadline time.Duration `json:"deadline,omitempty"`
 }
 
 // Former is the revision whose store has the newest history. A restoreFrom that is new leaves it

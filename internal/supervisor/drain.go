@@ -67,6 +67,10 @@ func (s *supervisor) stopOnOrder(ctx, epoch context.Context, state bundle.State)
 		})
 		// First, so that a broken store costs no availability and the last snapshot is small.
 		if err := s.history.flush(epoch); err != nil {
+			if epoch.Err() == nil {
+				// Before it serves again: the manager deletes a pod that seems to ignore its order.
+				s.report.update(func(r *bundle.Report) { r.Problem = asProblem(unsafe(err)) })
+			}
 			s.resume(ctx)
 			return unsafe(err)
 		}

@@ -2,6 +2,7 @@ package jenkins
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"majordomo/internal/bundle"
@@ -33,8 +34,13 @@ func (p *pass) isMended(ctx context.Context) bool {
 			return true
 		}
 	}
+	tried := p.state.Tried
+	if tried.Deadline > 0 && p.in.Spec.ProgressDeadline.Duration > tried.Deadline {
+		return true
+	}
 	now, err := p.surroundings(ctx, p.in)
-	return err == nil && p.state.Tried != "" && now != p.state.Tried
+	// Pull secrets may rotate every hour, and mend nothing but a pull.
+	return err == nil && tried.Inputs != "" && (now.Inputs != tried.Inputs || (failed.Reason == imagePullFailed && now.PullSecrets != tried.PullSecrets))
 }
 
 // recordTry notes the surroundings in which a changed pod is about to be made.
@@ -48,15 +54,20 @@ func (p *pass) recordTry(ctx context.Context, in *instance.Instance) (err error)
 	return p.saveState(ctx)
 }
 
-// surroundings covers the ConfigMaps and Secrets that only a pod reads, and the time that it gets.
-func (p *pass) surroundings(ctx context.Context, in *instance.Instance) (string, error) {
-	references := slices.DeleteFunc(in.References(), func(r instance.Reference) bool { return r.Watched || r.Kind == instance.ClaimKind })
+func (p *pass) surroundings(ctx context.Context, in *instance.Instance) (bundle.Try, error) {
+	var pullSecrets []instance.Reference
 	for _, secret := range in.Spec.Master.ImagePullSecrets {
 		if secret.Name != "" {
-			references = append(references, instance.Reference{Kind: instance.SecretKind, Name: secret.Name})
+			pullSecrets = append(pullSecrets, instance.Reference{Kind: instance.SecretKind, Name: secret.Name})
 		}
 	}
-	versions := map[string]string{"deadline": in.Spec.ProgressDeadline.Duration.String()}
+	inputs, inputsErr := p.liveFingerprint(ctx, slices.DeleteFunc(in.References(), func(r instance.Reference) bool { return r.Watched || r.Kind == instance.ClaimKind }))
+	pulls, pullsErr := p.liveFingerprint(ctx, pullSecrets)
+	return bundle.Try{Inputs: inputs, PullSecrets: pulls}, errors.Join(inputsErr, pullsErr)
+}
+
+func (p *pass) liveFingerprint(ctx context.Context, references []instance.Reference) (string, error) {
+	versions := map[string]string{}
 	for _, reference := range references {
 		object := metadataOf(reference.Kind)
 		if _, err := find(ctx, p.live, p.key(reference.Name), object); err != nil {

@@ -145,6 +145,9 @@ func (p *pass) judge(ctx context.Context) error {
 		if fatal && podHash(p.pod) == wanted.PodHash && p.state.Good.ID != "" && p.state.Good.PodHash != wanted.PodHash {
 			trouble.Revision, trouble.Secrets, trouble.Passing = wanted.ID, secrets, false
 			p.state.Failed = trouble
+			if trouble.Reason == progressDeadlineExceeded || trouble.Reason == unschedulable {
+				p.state.Tried.Deadline = p.in.Spec.ProgressDeadline.Duration
+			}
 		}
 	}
 	return nil
