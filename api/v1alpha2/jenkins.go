@@ -147,8 +147,8 @@ type APISettings struct {
 
 // BuildPods sets the rules for pods that the Kubernetes plugin starts.
 type BuildPods struct {
-	// AllowControllerAccess lets a build pod use the controller's service account, Secrets and claims.
-	// Anyone who can edit a Jenkinsfile then controls Jenkins.
+	// AllowControllerAccess lets a build pod use the controller's service account, Secrets and claims,
+	// and a Pipeline run Job DSL. Anyone who can edit a Jenkinsfile then controls Jenkins.
 	AllowControllerAccess bool `json:"allowControllerAccess,omitempty"`
 	// KeepSecurityContext leaves build pods' security contexts as written. By default, what a pod
 	// leaves unsaid is filled in to pass the restricted Pod Security level.

@@ -86,8 +86,8 @@ spec:
                 properties:
                   allowControllerAccess:
                     description: |-
-                      AllowControllerAccess lets a build pod use the controller's service account, Secrets and claims.
-                      Anyone who can edit a Jenkinsfile then controls Jenkins.
+                      AllowControllerAccess lets a build pod use the controller's service account, Secrets and claims,
+                      and a Pipeline run Job DSL. Anyone who can edit a Jenkinsfile then controls Jenkins.
                     type: boolean
                   keepSecurityContext:
                     description: |-

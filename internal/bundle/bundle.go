@@ -67,6 +67,8 @@ type Base struct {
 	KubernetesURL string `json:"kubernetesURL"`
 	Namespace     string `json:"namespace"`
 	KnownHosts    string `json:"knownHosts,omitempty"`
+	// PipelineDSL lets Pipelines run Job DSL with no script security.
+	PipelineDSL bool `json:"pipelineDSL,omitempty"`
 }
 
 // BuildPods is the rules for pods that the Kubernetes plugin starts.

@@ -108,6 +108,7 @@ func (in *Instance) bundleBase() bundle.Base {
 		KubernetesURL: "https://kubernetes.default.svc." + in.Platform.ClusterDomain + ":443",
 		Namespace:     in.Namespace,
 		KnownHosts:    strings.ReplaceAll(in.Spec.SSHKnownHosts, "\r", ""),
+		PipelineDSL:   in.Spec.BuildPods.AllowControllerAccess,
 	}
 	if in.Spec.Expose != nil {
 		base.RootURL = in.URL()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"majordomo/internal/bridge"
 	"majordomo/internal/bundle"
@@ -62,9 +63,15 @@ func (s *supervisor) guardBuildPod(w http.ResponseWriter, r *http.Request) {
 
 // poolKeys names the Secrets with agent pools' API keys, if the pod uses any Secret. No bundle lists them.
 func (s *supervisor) poolKeys(ctx context.Context, pod *corev1.Pod) (names []string, err error) {
-	var keys corev1.SecretList
-	if len(podguard.Secrets(&pod.Spec)) > 0 {
-		err = s.cluster.client.Get().Namespace(s.env.namespace).Resource("secrets").Param("labelSelector", podguard.KeyLabel).Do(ctx).Into(&keys)
+	if len(podguard.Secrets(&pod.Spec)) == 0 {
+		return nil, nil
+	}
+	// Only their metadata, so that no key enters this container.
+	answer, err := s.cluster.client.Get().Namespace(s.env.namespace).Resource("secrets").Param("labelSelector", podguard.KeyLabel).
+		SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1").DoRaw(ctx)
+	var keys metav1.PartialObjectMetadataList
+	if err == nil {
+		err = json.Unmarshal(answer, &keys)
 	}
 	for i := range keys.Items {
 		names = append(names, keys.Items[i].Name)

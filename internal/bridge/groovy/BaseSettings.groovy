@@ -1,3 +1,4 @@
+import hudson.AbortException
 import hudson.ExtensionList
 import hudson.model.ListView
 import hudson.model.Node
@@ -9,6 +10,7 @@ import hudson.security.SecurityRealm
 import hudson.security.csrf.DefaultCrumbIssuer
 import io.fabric8.kubernetes.api.model.Pod
 import io.fabric8.kubernetes.client.utils.Serialization
+import javaposse.jobdsl.plugin.ExecuteDslScripts
 import javaposse.jobdsl.plugin.GlobalJobDslSecurityConfiguration
 import jenkins.model.Jenkins
 import jenkins.model.JenkinsLocationConfiguration
@@ -17,6 +19,9 @@ import jenkins.slaves.JnlpAgentReceiver
 import org.csanchez.jenkins.plugins.kubernetes.KubernetesCloud
 import org.csanchez.jenkins.plugins.kubernetes.pod.decorator.PodDecorator
 import org.csanchez.jenkins.plugins.kubernetes.pod.decorator.PodDecoratorException
+import org.jenkinsci.plugins.workflow.flow.StepListener
+import org.jenkinsci.plugins.workflow.steps.Step
+import org.jenkinsci.plugins.workflow.steps.StepContext
 
 /** The hardening and wiring that precede the user's configuration. */
 class BaseSettings {
@@ -26,7 +31,12 @@ class BaseSettings {
         if (!decorators.any { PodDecorator each -> each instanceof BuildPodGuard }) {
             decorators.add(new BuildPodGuard(bridge: bridge))
         }
+        ExtensionList<StepListener> listeners = ExtensionList.lookup(StepListener)
+        if (listeners.get(PipelineDslGuard) == null) {
+            listeners.add(new PipelineDslGuard())
+        }
         if (plan.base) {
+            listeners.get(PipelineDslGuard).allowed = plan.base.pipelineDSL as boolean
             harden(jenkins, plan.base as Map)
             connect(jenkins, plan.base as Map)
             jenkins.save()
@@ -129,5 +139,19 @@ class BuildPodGuard implements PodDecorator {
             throw new PodDecoratorException(connection.errorStream.getText('UTF-8'))
         }
         Serialization.unmarshal(connection.inputStream.getText('UTF-8'), Pod)
+    }
+}
+
+/** Seed jobs need Job DSL's script security off, which would let any Jenkinsfile run code in the controller. */
+class PipelineDslGuard implements StepListener {
+    volatile boolean allowed
+
+    @Override
+    void notifyOfNewStep(Step step, StepContext context) {
+        if (!allowed && step.hasProperty('delegate') && step.delegate instanceof ExecuteDslScripts &&
+            !ExtensionList.lookupSingleton(GlobalJobDslSecurityConfiguration).useScriptSecurity) {
+            context.onFailure(new AbortException('A Pipeline may not run Job DSL, which would control Jenkins. ' +
+                'Use spec.seedJobs, or set spec.buildPods.allowControllerAccess in the Jenkins resource.'))
+        }
     }
 }

@@ -39,6 +39,24 @@ spec:
 	})
 	step(t, ns, "a seed job has its push triggers and its GitHub App", func(t *testing.T, ns *harness.Namespace) { gitHubSeed(t, ns, jenkins, "ci") })
 
+	step(t, ns, "a Pipeline runs Job DSL only if that is allowed", func(t *testing.T, ns *harness.Namespace) {
+		for job, script := range map[string]string{
+			"dsl":     `node { jobDsl scriptText: 'println(6 * 7 + "!")' }`,
+			"wrapped": `node { step([$class: 'ExecuteDslScripts', scriptText: 'println(6 * 7 + "!")']) }`,
+		} {
+			if err := jenkins.CreatePipeline(t.Context(), job, script); err != nil {
+				t.Fatal(err)
+			}
+			console := jenkins.Build(job).Console
+			if mustContain(t, console, "may not run Job DSL", "Finished: FAILURE"); strings.Contains(console, "42!") {
+				t.Errorf("the script ran:\n%s", console)
+			}
+		}
+		patch(ns, "ci", `{buildPods: {allowControllerAccess: true}}`)
+		ns.WaitCondition("jenkins/ci", "Ready", "True")
+		mustContain(t, jenkins.Succeed("dsl").Console, "42!")
+	})
+
 	step(t, ns, "a half-applied change is rolled back, once its build has ended", func(t *testing.T, ns *harness.Namespace) {
 		pod, jvm := field(ns, "pod/jenkins-ci", ".metadata.uid"), jvmID(jenkins)
 		jenkins.Groovy(`def job = Jenkins.get().createProject(FreeStyleProject, 'slow')
