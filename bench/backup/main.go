@@ -10,7 +10,10 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"slices"
+	"syscall"
+	"time"
 
 	"majordomo/test/upstreambackup"
 )
@@ -24,6 +27,7 @@ var (
 	resticEnds = flag.Bool("restic-ends", false, "restic takes only the first and the last backup")
 	files      = flag.Int("files", 100_000, "files in the home")
 	scale      = flag.Float64("scale", 1, "size of the files, relative to 10 kB on average")
+	oneCopy    = flag.Bool("one-copy", false, "delete each restored copy before the next is made, to save disk")
 	runs       = flag.Int("runs", 3, "runs of the first backup")
 	restores   = flag.Int("restores", 3, "runs of the restore")
 	backups    = flag.Int("backups", 10, "backups in each store, the first included")
@@ -188,10 +192,29 @@ func (c *contestant) laterBackup(number int, changed []string) error {
 	return err
 }
 
-// timeRestore leaves its copy in place: ext4 is slow to reuse inodes that were just freed.
+// inodeRest is how long ext4 without a journal is slow to reuse an inode that was freed.
+const inodeRest = 61 * time.Second
+
+func discardCopies(work string) error {
+	copies, _ := filepath.Glob(filepath.Join(work, "restored*"))
+	for _, restored := range copies {
+		if err := removeHome(restored); err != nil {
+			return err
+		}
+		syscall.Sync()
+		time.Sleep(inodeRest)
+	}
+	return nil
+}
+
 func (c *contestant) timeRestore(source *tree, work string) error {
 	if c.restore == nil {
 		return nil
+	}
+	if *oneCopy {
+		if err := discardCopies(work); err != nil {
+			return err
+		}
 	}
 	to, err := os.MkdirTemp(work, "restored")
 	if err != nil {

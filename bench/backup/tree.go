@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -94,10 +95,13 @@ func bytesIn(dir string) (bytes int64, err error) {
 func removeWork(work string) error {
 	homes, _ := filepath.Glob(filepath.Join(work, "*", "jobs"))
 	for _, jobs := range homes {
-		home := filepath.Dir(jobs)
-		if err := forEachJob(home, func(job string) error { return os.RemoveAll(filepath.Join(home, job)) }); err != nil {
+		if err := removeHome(filepath.Dir(jobs)); err != nil {
 			return err
 		}
 	}
 	return os.RemoveAll(work)
+}
+
+func removeHome(home string) error {
+	return cmp.Or(forEachJob(home, func(job string) error { return os.RemoveAll(filepath.Join(home, job)) }), os.RemoveAll(home))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -60,6 +61,10 @@ func (b *Backend) pod(name string) (*corev1.Pod, error) {
 	}
 	agent.Image = cmp.Or(agent.Image, b.Image, agents.DefaultImage)
 	agent.Env = append(b.environment(name, agent.Env), agent.Env...)
+	if spec.Resources == nil && len(agent.Resources.Requests)+len(agent.Resources.Limits) == 0 {
+		// With none, a burst would crowd onto one node, and be the first that it evicts.
+		agent.Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("256Mi")}
+	}
 	podguard.Restrict(spec, b.OpenShift)
 	return pod, nil
 }

@@ -34,6 +34,9 @@ func TestPodKeepsItsTemplateAndGainsAnAgent(t *testing.T) {
 	if !slices.Equal(env, want) || agent.Env[0].ValueFrom.SecretKeyRef.Name != "pool-a" || agent.Image != "agent:1" || len(tools.Env) > 0 {
 		t.Errorf("the containers are %+v", pod.Spec.Containers)
 	}
+	if agent.Resources.Requests.Cpu().String() != "100m" || len(tools.Resources.Requests) > 0 {
+		t.Errorf("the agent asks for %v, and the tools for %v", agent.Resources, tools.Resources)
+	}
 	if pod.Labels["team"] != "a" || pod.Labels[OwnerLabel] != "id" || *pod.Spec.AutomountServiceAccountToken || pod.Spec.RestartPolicy != corev1.RestartPolicyNever {
 		t.Errorf("the pod is %+v", pod)
 	}

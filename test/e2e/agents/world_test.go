@@ -31,7 +31,7 @@ const (
 	// held runs, in silence, until release is called.
 	held = "set +x; " + announce + "; while [ ! -e $WORKSPACE/../../$JOB_NAME.go ]; do sleep 0.5; done"
 	// smallPod starts a JVM with little work.
-	smallPod = `pod: {template: {spec: {containers: [{name: agent, env: [{name: JENKINS_JAVA_OPTS, value: "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}]}]}}}`
+	smallPod = `pod: {template: {spec: {containers: [{name: agent, resources: {requests: {cpu: 10m}}, env: [{name: JENKINS_JAVA_OPTS, value: "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}]}]}}}`
 )
 
 // A setup is one back end under one provisioner. Its name is that of its pool, and its label.
