@@ -28,7 +28,7 @@ plugins() {
 backup() {
   local peers=(-upstream "${UPSTREAM_BACKUP_SCRIPTS:?}" -restic "${RESTIC:?}")
   bin/bench/backup -majordomo bin/majordomo "${peers[@]}"
-  bin/bench/backup -majordomo bin/majordomo "${peers[@]}" -files 1000000 -runs 1 -restores 1 -restic-ends -one-copy
+  bin/bench/backup -majordomo bin/majordomo "${peers[@]}" -files 1000000 -restores 1 -restic-ends -one-copy
 }
 
 agents() {
