@@ -121,7 +121,10 @@ func (n node) report(pod *corev1.Pod, jenkins string) (string, error) {
 	}
 	report := bundle.Report{
 		Phase: bundle.Serving, Revision: state.Wanted.ID, Version: Version,
-		History: bundle.HistoryReport{LastSnapshot: Started}, Warnings: []bundle.Warning{}, Seconds: map[string]float64{"restore": 0.5, "jvm": 12},
+		Warnings: []bundle.Warning{}, Seconds: map[string]float64{"restore": 0.5, "jvm": 12},
+	}
+	if pod.Annotations[instance.NoStoreAnnotation] == "" {
+		report.History.LastSnapshot = Started
 	}
 	if state.Stop == string(pod.UID) {
 		report.Phase = bundle.Stopped
