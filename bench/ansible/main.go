@@ -119,7 +119,7 @@ func compare(ctx context.Context, measure func(context.Context, workload, bool) 
 	}
 	if *peers == "" || *oursOnly {
 		for i, row := range rows {
-			fmt.Printf("| %s | %s %s | | | | |\n", row.title, figure.Round(ours[i]), row.unit)
+			fmt.Println(figure.Figure{Measure: row.title, Unit: row.unit, Ours: ours[i]}.Row())
 		}
 		return nil
 	}
@@ -131,8 +131,7 @@ func compare(ctx context.Context, measure func(context.Context, workload, bool) 
 		if row.target > 0 {
 			figure.Beside(row.title, row.unit, ours[i], peer, theirs[i], row.target)
 		} else {
-			fmt.Printf("| %[1]s | %[3]s %[2]s | %[4]s: %[5]s %[2]s | %[6]s× | | |\n",
-				row.title, row.unit, figure.Round(ours[i]), peer, figure.Round(theirs[i]), figure.Round(theirs[i]/ours[i]))
+			fmt.Println(figure.Figure{Measure: row.title, Unit: row.unit, Ours: ours[i], Peer: peer, Theirs: theirs[i]}.Row())
 		}
 	}
 	return nil
