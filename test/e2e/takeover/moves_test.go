@@ -4,18 +4,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"majordomo/test/harness"
 )
 
 // TestMoves takes one history back and forth between the snapshot store and a sidecar, on one claim.
 func TestMoves(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "a")
-	s.importSidecar()
-	standIn := harness.NeedStandIn(t)
-	s.applyCRDs()
-	s.installManager(harness.ManagerImage(t))
+	s, standIn := newSidecarSite(t)
 	const history = "\n  history: {volume: {claimName: a-backup}}"
 	sidecar := withSidecar("a", standIn)
 	store, _, _ := strings.Cut(sidecar, "  master:\n")

@@ -76,14 +76,21 @@ func (s site) awaitRestored(old *corev1.Pod) v1alpha2.JenkinsStatus {
 	return s.resource().Status
 }
 
-// TestSidecar runs the Jenkins Operator's own scripts, unchanged, in our pod.
-func TestSidecar(t *testing.T) {
-	t.Parallel()
+// newSidecarSite has our manager, the sidecar's image and the stand-in's, whose name it returns.
+func newSidecarSite(t *testing.T) (site, string) {
+	t.Helper()
 	s := newSite(t, "a")
 	s.importSidecar()
 	standIn := harness.NeedStandIn(t)
 	s.applyCRDs()
 	s.installManager(harness.ManagerImage(t))
+	return s, standIn
+}
+
+// TestSidecar runs the Jenkins Operator's own scripts, unchanged, in our pod.
+func TestSidecar(t *testing.T) {
+	t.Parallel()
+	s, standIn := newSidecarSite(t)
 	s.Apply(withSidecar("a", standIn))
 	s.Apply(strings.NewReplacer("[/home/user/bin/backup.sh]", "[sleep, 1h]", "[/home/user/bin/get-latest.sh]", "[echo, none]",
 		"  master:\n", "  master:\n    persistence: {}\n").Replace(withSidecar("hung", standIn)))
