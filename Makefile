@@ -8,6 +8,8 @@ SHELL := bash
 export MAJORDOMO_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/majordomo
 export PATH := $(MAJORDOMO_CACHE)/bin:$(PATH)
 export CGO_ENABLED := 0
+# A shared cache replays findings under another checkout's paths, where no exception applies to them.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 # Property tests take the same path in every run; RAPID_SEED=0 takes a random one.
 export RAPID_SEED ?= 1
 
