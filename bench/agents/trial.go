@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"majordomo/test/localjenkins"
 )
 
 // A trial remembers its first error, after which it does nothing.
@@ -55,7 +54,7 @@ func (t *trial) newJob(label string) string {
 	t.jobs++
 	name := fmt.Sprint("job-", t.jobs)
 	if t.err == nil {
-		t.err = localjenkins.CreateFreestyle(t.ctx, t.jenkins.Client, name, label, "true")
+		t.err = t.jenkins.CreateFreestyle(t.ctx, name, label, "true")
 	}
 	return name
 }
@@ -63,7 +62,7 @@ func (t *trial) newJob(label string) string {
 // enqueue first lets Jenkins finish what came before.
 func (t *trial) enqueue(job string) {
 	if t.pause(time.Second); t.err == nil {
-		_, _, t.err = t.jenkins.PostForm(t.ctx, "/job/"+job+"/build?delay=0sec", nil)
+		t.err = t.jenkins.Enqueue(t.ctx, job)
 	}
 }
 

@@ -3,9 +3,7 @@ package jenkinsapi
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"path"
-	"strings"
 	"time"
 )
 
@@ -15,24 +13,6 @@ type Build struct {
 	Result   string
 	Building bool
 	Console  string `json:"-"`
-}
-
-// JobPath turns a job's full name, such as team/deploy, into its path.
-func JobPath(job string) string {
-	var jobPath strings.Builder
-	for name := range strings.SplitSeq(job, "/") {
-		jobPath.WriteString("/job/" + url.PathEscape(name))
-	}
-	return jobPath.String()
-}
-
-// CreatePipeline makes a top-level Pipeline job from a sandboxed script.
-func (c Client) CreatePipeline(ctx context.Context, name, script string) error {
-	escaped := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(script)
-	_, _, err := c.Post(ctx, "/createItem?name="+url.QueryEscape(name), "application/xml; charset=utf-8",
-		`<flow-definition><definition class="org.jenkinsci.plugins.workflow.cps.CpsFlowDefinition"><script>`+
-			escaped+`</script><sandbox>true</sandbox></definition></flow-definition>`)
-	return err
 }
 
 // Start queues a build, and returns its number once it has left the queue.

@@ -190,10 +190,7 @@ func (w world) awaitGone(agent string) {
 	})
 }
 
-// Each test job says where it runs with this command.
-const announce = `echo agent=$NODE_NAME.`
-
-var announced = regexp.MustCompile(`(?m)^agent=(\S+)\.`)
+const announce = jenkinsapi.Announce
 
 // held is a shell command that runs, in silence, until release is called.
 func (w world) held(job string) string {
@@ -204,38 +201,23 @@ func (w world) release(job string) {
 	w.must(os.WriteFile(filepath.Join(w.folder, job+".go"), nil, 0o644))
 }
 
-func (w world) enqueue(job string) {
-	w.Helper()
-	_, _, err := w.jenkins.PostForm(w.patient(), "/job/"+job+"/build?delay=0sec", nil)
-	w.must(err)
-}
-
 func (w world) freestyle(job, label, shell string) {
 	w.Helper()
-	w.must(localjenkins.CreateFreestyle(w.patient(), w.jenkins.Client, job, label, shell))
-	w.enqueue(job)
+	w.must(w.jenkins.CreateFreestyle(w.patient(), job, label, shell))
+	w.must(w.jenkins.Enqueue(w.patient(), job))
 }
 
 func (w world) pipeline(job, script string) {
 	w.Helper()
 	w.must(w.jenkins.CreatePipeline(w.patient(), job, script))
-	w.enqueue(job)
+	w.must(w.jenkins.Enqueue(w.patient(), job))
 }
 
 // agents waits until the job's build has announced this many agents.
-func (w world) agents(job string, count int) (names []string) {
+func (w world) agents(job string, count int) []string {
 	w.Helper()
-	w.eventually(job+" runs", func() bool {
-		console, _ := w.jenkins.Get(w.Context(), "/job/"+job+"/1/consoleText")
-		names = nil
-		for _, match := range announced.FindAllStringSubmatch(console, -1) {
-			names = append(names, match[1])
-		}
-		if len(names) < count && strings.Contains(console, "Finished:") {
-			w.Fatalf("%s ended early:\n%s", job, console)
-		}
-		return len(names) >= count
-	})
+	names, err := w.jenkins.AwaitAgents(w.patient(), job, count)
+	w.must(err)
 	return names
 }
 

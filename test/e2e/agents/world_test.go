@@ -20,14 +20,14 @@ import (
 	"majordomo/internal/cli/agentcmd"
 	"majordomo/test/cpln"
 	"majordomo/test/harness"
-	"majordomo/test/localjenkins"
+	"majordomo/test/jenkinsapi"
 	"majordomo/test/machine"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
 const (
-	announce = `echo agent=$NODE_NAME.`
+	announce = jenkinsapi.Announce
 	// held runs, in silence, until release is called.
 	held = "set +x; " + announce + "; while [ ! -e $WORKSPACE/../../$JOB_NAME.go ]; do sleep 0.5; done"
 	// smallPod starts a JVM with little work.
@@ -147,22 +147,16 @@ func (w world) serve(unlabelled setup) {
 	w.standalone(file)
 }
 
-func (w world) enqueue(job string) {
-	w.Helper()
-	_, _, err := w.jenkins.PostForm(w.Context(), "/job/"+job+"/build?delay=0sec", nil)
-	w.must(err)
-}
-
 func (w world) pipeline(job, script string) {
 	w.Helper()
 	w.must(w.jenkins.CreatePipeline(w.Context(), job, script))
-	w.enqueue(job)
+	w.must(w.jenkins.Enqueue(w.Context(), job))
 }
 
 func (w world) freestyle(job, label, shell string) {
 	w.Helper()
-	w.must(localjenkins.CreateFreestyle(w.Context(), w.jenkins.Client, job, label, shell))
-	w.enqueue(job)
+	w.must(w.jenkins.CreateFreestyle(w.Context(), job, label, shell))
+	w.must(w.jenkins.Enqueue(w.Context(), job))
 }
 
 func (w world) release(job, agent string) {
@@ -175,26 +169,19 @@ func (w world) release(job, agent string) {
 	})
 }
 
-var announced = regexp.MustCompile(`(?m)^agent=(\S+)\.`)
-
 // wantPool waits until a job's build has announced this many agents, all of one pool, and returns the last.
 func (w world) wantPool(job string, pool setup, count int) string {
 	w.Helper()
-	var console string
-	var found [][]string
-	w.ns.Eventually("the agents of "+job, func() error {
-		console, _ = w.jenkins.Get(w.Context(), "/job/"+job+"/1/consoleText")
-		if found = announced.FindAllStringSubmatch(console, -1); len(found) < count && !strings.Contains(console, "Finished:") {
-			return fmt.Errorf("its log is:\n%s", console)
-		}
-		return nil
-	})
-	for i := range count {
-		if i >= len(found) || !strings.HasPrefix(found[i][1], string(pool)+"-") {
-			w.Fatalf("%s should run %d times in the pool %s:\n%s", job, count, pool, console)
+	ctx, cancel := context.WithTimeout(w.Context(), harness.Patience)
+	defer cancel()
+	names, err := w.jenkins.AwaitAgents(ctx, job, count)
+	w.must(err)
+	for _, name := range names {
+		if !strings.HasPrefix(name, string(pool)+"-") {
+			w.Fatalf("%s ran on %s, not only in the pool %s", job, names, pool)
 		}
 	}
-	return found[count-1][1]
+	return names[count-1]
 }
 
 // ends takes its result as a regular expression.
