@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -115,3 +116,14 @@ const SnapshotFailed = "SnapshotFailed"
 
 // AwaitingRestore is the reason of a supervisor that waits for State.Restored.
 const AwaitingRestore = "AwaitingRestore"
+
+// ReferenceMissing is the reason of a Jenkins that names an object which does not exist, or is incomplete.
+const ReferenceMissing = "ReferenceMissing"
+
+// Shorten cuts a message down to limit bytes and an ellipsis.
+func Shorten(message string, limit int) string {
+	if len(message) <= limit {
+		return message
+	}
+	return strings.ToValidUTF8(message[:limit], "") + "…"
+}

@@ -8,12 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/bundle"
-	"majordomo/internal/podguard"
 )
 
 // ConfigMaps holds the data of the ConfigMaps that a resource names, by name.
@@ -114,51 +112,6 @@ func (in *Instance) bundleBase() bundle.Base {
 		base.RootURL = in.URL()
 	}
 	return base
-}
-
-// Protected names the user's objects that no build pod may use.
-func (in *Instance) Protected() podguard.Protected {
-	var protected podguard.Protected
-	for _, reference := range in.References() {
-		if reference.Kind == SecretKind && reference.Watched {
-			protected.Secrets = append(protected.Secrets, reference.Name)
-		}
-	}
-	own := corev1.PodSpec{Volumes: in.Spec.Master.Volumes}
-	for _, container := range in.containers() {
-		own.Containers = append(own.Containers, corev1.Container{Env: container.Env, EnvFrom: container.EnvFrom})
-	}
-	protected.Secrets = slices.Concat(protected.Secrets, podguard.Secrets(&own), in.notificationSecrets())
-	protected.Claims = slices.DeleteFunc([]string{in.homeClaim(), in.historyClaim()}, func(name string) bool { return name == "" })
-
-	// Whatever the backup sidecar mounts holds history.
-	for _, container := range in.Spec.Master.Containers[1:] {
-		for _, volume := range in.Spec.Master.Volumes {
-			mounted := slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume.Name })
-			if mounted && container.Name == in.Spec.Backup.ContainerName && volume.PersistentVolumeClaim != nil {
-				protected.Claims = append(protected.Claims, volume.PersistentVolumeClaim.ClaimName)
-			}
-		}
-	}
-	return protected
-}
-
-func (in *Instance) notificationSecrets() []string {
-	var names []string
-	for _, entry := range in.Spec.Notifications {
-		for _, channel := range []*v1alpha2.WebhookChannel{entry.Slack, entry.Teams, entry.Webhook} {
-			if channel != nil {
-				names = append(names, channel.WebHookURLSecretKeySelector.Secret.Name)
-			}
-		}
-		if entry.Mailgun != nil {
-			names = append(names, entry.Mailgun.APIKeySecretKeySelector.Secret.Name)
-		}
-		if entry.SMTP != nil && entry.SMTP.PasswordSecretKeySelector.Secret.Name != "" {
-			names = append(names, entry.SMTP.PasswordSecretKeySelector.Secret.Name)
-		}
-	}
-	return names
 }
 
 func (in *Instance) bundleBuildPods() bundle.BuildPods {

@@ -23,6 +23,9 @@ const (
 	headlessFlag    = "-Djava.awt.headless=true"
 )
 
+// DefaultBackupInterval is the number of seconds between a sidecar's backups.
+const DefaultBackupInterval = 30
+
 func (in *Instance) applyDefaults() {
 	spec := &in.Spec
 	in.Platform.AgentImage = cmp.Or(in.Platform.AgentImage, DefaultAgentImage)
@@ -35,7 +38,7 @@ func (in *Instance) applyDefaults() {
 	spec.ProgressDeadline = cmp.Or(spec.ProgressDeadline, &metav1.Duration{Duration: 10 * time.Minute})
 	spec.JenkinsAPISettings.AuthorizationStrategy = cmp.Or(spec.JenkinsAPISettings.AuthorizationStrategy, v1alpha2.CreateUserStrategy)
 	spec.SeedJobAgentImage = cmp.Or(spec.SeedJobAgentImage, in.Platform.AgentImage)
-	spec.Backup.Interval = cmp.Or(spec.Backup.Interval, 30)
+	spec.Backup.Interval = cmp.Or(spec.Backup.Interval, DefaultBackupInterval)
 
 	if in.Platform.NodePort {
 		spec.Service.Type = cmp.Or(spec.Service.Type, corev1.ServiceTypeNodePort)
@@ -49,7 +52,7 @@ func (in *Instance) applyDefaults() {
 		spec.Roles[i].APIGroup = cmp.Or(spec.Roles[i].APIGroup, rbacv1.GroupName)
 	}
 	in.defaultHistory()
-	in.Prefix = pathPrefix(in.env("JENKINS_OPTS"))
+	in.Prefix = pathPrefix(Variable(in.Master().Env, "JENKINS_OPTS"))
 }
 
 func (in *Instance) defaultContainers() {
@@ -91,9 +94,9 @@ func (in *Instance) defaultHistory() {
 	history.Retention.Daily = cmp.Or(history.Retention.Daily, new(int32(7)))
 }
 
-// env is the value of a variable of jenkins-master. As in Kubernetes, the last entry wins.
-func (in *Instance) env(name string) string {
-	for _, variable := range slices.Backward(in.Master().Env) {
+// Variable is the value of a container's variable. As in Kubernetes, the last entry wins.
+func Variable(env []corev1.EnvVar, name string) string {
+	for _, variable := range slices.Backward(env) {
 		if variable.Name == name {
 			return variable.Value
 		}

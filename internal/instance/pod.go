@@ -122,7 +122,7 @@ func coreContainer(container v1alpha2.Container) corev1.Container {
 	return core
 }
 
-func (in *Instance) home() string { return path.Clean(in.env("JENKINS_HOME")) }
+func (in *Instance) home() string { return path.Clean(Variable(in.Master().Env, "JENKINS_HOME")) }
 
 func (in *Instance) installContainer() corev1.Container {
 	return corev1.Container{
@@ -156,12 +156,20 @@ func claimSource(claim string) corev1.VolumeSource {
 	return corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
 }
 
-// claimVolume finds or adds the volume of a claim. A pod that has one claim twice never starts.
-func claimVolume(spec *corev1.PodSpec, name, claim string) string {
+// VolumeOf names a pod's volume for a claim, or nothing.
+func VolumeOf(spec *corev1.PodSpec, claim string) string {
 	for _, volume := range spec.Volumes {
 		if volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim {
 			return volume.Name
 		}
+	}
+	return ""
+}
+
+// claimVolume finds or adds the volume of a claim. A pod that has one claim twice never starts.
+func claimVolume(spec *corev1.PodSpec, name, claim string) string {
+	if existing := VolumeOf(spec, claim); existing != "" {
+		return existing
 	}
 	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: claimSource(claim)})
 	return name

@@ -2,6 +2,7 @@ package instance
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -54,7 +55,7 @@ func (in *Instance) validatePod() field.ErrorList {
 }
 
 // containers yields each container with its place in the resource as the user wrote it.
-func (in *Instance) containers() func(func(*field.Path, *v1alpha2.Container) bool) {
+func (in *Instance) containers() iter.Seq2[*field.Path, *v1alpha2.Container] {
 	return func(yield func(*field.Path, *v1alpha2.Container) bool) {
 		for i := range in.Spec.Master.Containers {
 			if !yield(in.containerPath(i), &in.Spec.Master.Containers[i]) {

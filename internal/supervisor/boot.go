@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -156,4 +157,17 @@ func explainBoot(patient context.Context, started *jvm, err error) error {
 		return refusal(bundle.UserStage, "ConfigurationTimedOut", "%v", errTooSlow)
 	}
 	return fmt.Errorf("starting Jenkins: %w", err)
+}
+
+// timer measures the steps of a start.
+type timer struct {
+	last    time.Time
+	seconds map[string]float64
+}
+
+func startTimer() *timer { return &timer{last: time.Now(), seconds: map[string]float64{}} }
+
+func (t *timer) lap(step string) {
+	t.seconds[step] = math.Round(time.Since(t.last).Seconds()*1000) / 1000
+	t.last = time.Now()
 }

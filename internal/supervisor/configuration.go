@@ -42,7 +42,7 @@ func (s *supervisor) load(ctx context.Context, revision bundle.Revision) (*confi
 			return nil, err
 		}
 		if secret == nil {
-			return nil, outage("ReferenceMissing", "Secret %s does not exist: create it", name)
+			return nil, outage(bundle.ReferenceMissing, "Secret %s does not exist: create it", name)
 		}
 		config.secrets[name], versions[name] = secret.Data, secret.ResourceVersion
 		s.redactor.learn(secret.Data)
@@ -51,7 +51,7 @@ func (s *supervisor) load(ctx context.Context, revision bundle.Revision) (*confi
 	config.credentials, config.keys = config.secrets[bundle.CredentialsName(s.env.name)], config.secrets[bundle.KeysName(s.env.name)]
 	if len(config.keys[bundle.BridgeTokenKey]) == 0 || len(config.keys[bundle.AgentKey]) == 0 ||
 		len(config.credentials[bundle.UserKey]) == 0 || len(config.credentials[bundle.PasswordKey]) == 0 {
-		return nil, outage("ReferenceMissing", "waiting for the manager to complete the Secrets %s and %s", bundle.CredentialsName(s.env.name), bundle.KeysName(s.env.name))
+		return nil, outage(bundle.ReferenceMissing, "waiting for the manager to complete the Secrets %s and %s", bundle.CredentialsName(s.env.name), bundle.KeysName(s.env.name))
 	}
 	return config, nil
 }

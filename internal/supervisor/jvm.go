@@ -6,9 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -60,7 +58,7 @@ func (s *supervisor) startJVM(env []string) (*jvm, error) {
 	}
 	var err error
 	if started.process, err = s.children.start(s.env.command, env, pipes[0], pipes[1]); err != nil {
-		return nil, refusal(bundle.BaseStage, "CommandFailed", "cannot run the container's command: %v; use a Jenkins image, or set the command of %s", err, "jenkins-master")
+		return nil, refusal(bundle.BaseStage, "CommandFailed", "cannot run the container's command: %v; use a Jenkins image, or set the command of jenkins-master", err)
 	}
 	s.jvm.Store(started)
 	return started, nil
@@ -127,35 +125,4 @@ func (j *jvm) lifetime(ctx context.Context) (context.Context, context.CancelFunc
 		}
 	}()
 	return ctx, cancel
-}
-
-// excerpt keeps what may explain an early exit: the JVM's first severe error, or else its last output.
-type excerpt struct {
-	mutex  sync.Mutex
-	lines  []string
-	severe bool
-}
-
-const keptLines = 3
-
-var routineOutput = regexp.MustCompile(`^\s*($|at |\.\.\. \d+ more)|\tINFO\t`)
-
-func (l *excerpt) add(line string) {
-	if routineOutput.MatchString(line) {
-		return
-	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if _, message, severe := strings.Cut(line, "\tSEVERE\t"); severe && !l.severe {
-		line, l.lines, l.severe = message, nil, true
-	}
-	if len(l.lines) < keptLines || !l.severe {
-		l.lines = append(l.lines[max(0, len(l.lines)-keptLines+1):], strings.TrimSpace(line[:min(len(line), 300)]))
-	}
-}
-
-func (l *excerpt) String() string {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return strings.Join(l.lines, " | ")
 }

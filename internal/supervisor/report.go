@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -85,23 +83,8 @@ func (r *reporter) encode() (string, error) {
 		texts = append(texts, &report.Seeds[i].Detail)
 	}
 	for _, text := range texts {
-		if *text = r.redactor.text(*text); len(*text) > maxMessage {
-			*text = strings.ToValidUTF8((*text)[:maxMessage], "") + "…"
-		}
+		*text = bundle.Shorten(r.redactor.text(*text), maxMessage)
 	}
 	encoded, err := json.Marshal(report)
 	return string(encoded), err
-}
-
-// timer measures the steps of a start.
-type timer struct {
-	last    time.Time
-	seconds map[string]float64
-}
-
-func startTimer() *timer { return &timer{last: time.Now(), seconds: map[string]float64{}} }
-
-func (t *timer) lap(step string) {
-	t.seconds[step] = math.Round(time.Since(t.last).Seconds()*1000) / 1000
-	t.last = time.Now()
 }

@@ -92,7 +92,7 @@ func (p *pass) readReferences(ctx context.Context, in *instance.Instance, watche
 	}
 	if len(missing) > 0 {
 		p.lookAgain(recheck)
-		problem := stalled(referenceMissing, "%s", joinSome(missing))
+		problem := stalled(bundle.ReferenceMissing, "%s", joinSome(missing))
 		if watched {
 			problem.Stage = bundle.UserStage
 		}

@@ -151,16 +151,7 @@ func stockSidecar(pod *corev1.Pod, interval uint64) *sidecar {
 }
 
 func isStockSidecar(container corev1.Container) bool {
-	return strings.Contains(container.Image, "backup-pvc") && envOf(container, "BACKUP_DIR") != "" && envOf(container, "JENKINS_HOME") != ""
-}
-
-func envOf(container corev1.Container, name string) string {
-	for _, variable := range slices.Backward(container.Env) {
-		if variable.Name == name {
-			return variable.Value
-		}
-	}
-	return ""
+	return strings.Contains(container.Image, "backup-pvc") && instance.Variable(container.Env, "BACKUP_DIR") != "" && instance.Variable(container.Env, "JENKINS_HOME") != ""
 }
 
 // endedContainer names a container of an adopted pod that has ended. Such a pod restarts none.
@@ -179,11 +170,4 @@ func (p *pass) adoptedMessage() string {
 		message += fmt.Sprintf(", which will run %s in place of %s", p.in.Master().Image, master.Image)
 	}
 	return message
-}
-
-func containerOf(pod *corev1.Pod, name string) *corev1.Container {
-	if at := slices.IndexFunc(pod.Spec.Containers, func(container corev1.Container) bool { return container.Name == name }); at >= 0 {
-		return &pod.Spec.Containers[at]
-	}
-	return nil
 }

@@ -60,21 +60,12 @@ func (p *pass) directHandover() (command, bool) {
 	}
 	for _, container := range p.pod.Spec.Containers {
 		if isStockSidecar(container) && isRunning(p.pod, container.Name) && slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool {
-			return mount.Name == volumeOf(p.pod, claim) && mount.SubPath+mount.SubPathExpr == "" && path.Clean(mount.MountPath) == path.Clean(envOf(container, "BACKUP_DIR"))
+			return mount.Name == instance.VolumeOf(&p.pod.Spec, claim) && mount.SubPath+mount.SubPathExpr == "" && path.Clean(mount.MountPath) == path.Clean(instance.Variable(container.Env, "BACKUP_DIR"))
 		}) {
 			return ownCommand("writing the last archive", container.Name, "bash", "-c", handoverScript, "handover", p.staleStore()), true
 		}
 	}
 	return command{}, false
-}
-
-func volumeOf(pod *corev1.Pod, claim string) string {
-	for _, volume := range pod.Spec.Volumes {
-		if volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim {
-			return volume.Name
-		}
-	}
-	return ""
 }
 
 // prepareHandover returns nil once the claim can be written to.
@@ -84,14 +75,14 @@ func (p *pass) prepareHandover(ctx context.Context) error {
 	}
 	claim := p.state.Wanted.HistoryClaim
 	if claim == "" {
-		return stalled("HistoryUnsafe", "the pod is kept, since its history can move only to a claim: set spec.history.volume in place of s3, "+
+		return stalled(bundle.HistoryUnsafe, "the pod is kept, since its history can move only to a claim: set spec.history.volume in place of s3, "+
 			"and change to s3 once Jenkins is ready. Or delete the pod to go on without its history")
 	}
 	if made, err := p.makeClaim(ctx, p.in.HistoryClaim()); err != nil {
 		return err
 	} else if !made {
 		p.lookAgain(10 * recheck)
-		return stalled("HistoryUnsafe", "the pod is kept, since the cluster has no default storage class for its history: "+
+		return stalled(bundle.HistoryUnsafe, "the pod is kept, since the cluster has no default storage class for its history: "+
 			"set spec.history.volume.claimName, or accept the loss with spec.history.disabled")
 	}
 	p.needsCarrier = true
@@ -171,7 +162,7 @@ func (p *pass) awaitCarrier(ctx context.Context, claim string) error {
 		if err := p.client.Create(ctx, p.carrier(claim)); err != nil {
 			return fmt.Errorf("the pod is kept, since pod %s is needed to move its history: %w", carrierName(p.jenkins.Name), err)
 		}
-	case volumeOf(&carrier, claim) == "" || carrier.Status.Phase == corev1.PodFailed:
+	case instance.VolumeOf(&carrier.Spec, claim) == "" || carrier.Status.Phase == corev1.PodFailed:
 		err = p.dismissCarrier(ctx)
 	case carrier.DeletionTimestamp == nil && isRunning(&carrier, carrierContainer):
 		return nil
@@ -202,7 +193,7 @@ func (p *pass) carrier(claim string) *corev1.Pod {
 		Resources:    corev1.ResourceRequirements{Limits: size, Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("50m")}},
 	}}
 	// Most claims attach to one node at a time.
-	if volumeOf(p.pod, claim) != "" {
+	if instance.VolumeOf(&p.pod.Spec, claim) != "" {
 		spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{
 				{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{p.pod.Spec.NodeName}},

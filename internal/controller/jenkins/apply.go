@@ -64,9 +64,7 @@ func (p *pass) emptyLike(object instance.Object) client.Object {
 	if typed, known := made.(client.Object); known {
 		return typed
 	}
-	untyped := &unstructured.Unstructured{}
-	untyped.SetGroupVersionKind(gvk)
-	return untyped
+	return untyped(gvk)
 }
 
 // makeWay refuses to take over a stranger's object, and deletes one of ours that cannot be changed in place.

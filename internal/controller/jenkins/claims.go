@@ -49,7 +49,7 @@ func (p *pass) makeClaim(ctx context.Context, claim *corev1.PersistentVolumeClai
 // doomedClaim names the pod's history claim if someone has deleted it. It lasts only as long as the pod.
 func (p *pass) doomedClaim(ctx context.Context) string {
 	name := p.state.Former("").HistoryClaim
-	if p.pod == nil || name == "" || volumeOf(p.pod, name) == "" {
+	if p.pod == nil || name == "" || instance.VolumeOf(&p.pod.Spec, name) == "" {
 		return ""
 	}
 	var claim corev1.PersistentVolumeClaim

@@ -85,9 +85,9 @@ func (p *pass) prune(ctx context.Context, kept []instance.Object) error {
 }
 
 func sameObject(a, b instance.Object) bool {
-	_, untyped := a.(runtime.Unstructured)
+	_, isUntyped := a.(runtime.Unstructured)
 	return a.GetName() == b.GetName() && reflect.TypeOf(a) == reflect.TypeOf(b) &&
-		(!untyped || a.GetObjectKind().GroupVersionKind() == b.GetObjectKind().GroupVersionKind())
+		(!isUntyped || a.GetObjectKind().GroupVersionKind() == b.GetObjectKind().GroupVersionKind())
 }
 
 // eachOwned visits the cached objects of this Jenkins, which must not be changed.

@@ -18,9 +18,7 @@ const maxMessage = 4000
 
 // set sets a condition, and reports whether it now says something new.
 func (p *pass) set(kind string, status metav1.ConditionStatus, reason, message string) bool {
-	if len(message) > maxMessage {
-		message = strings.ToValidUTF8(message[:maxMessage], "") + "…"
-	}
+	message = bundle.Shorten(message, maxMessage)
 	old := meta.FindStatusCondition(p.jenkins.Status.Conditions, kind)
 	meta.SetStatusCondition(&p.status.Conditions, metav1.Condition{
 		Type: kind, Status: status, Reason: reason, Message: message, ObservedGeneration: p.jenkins.Generation,

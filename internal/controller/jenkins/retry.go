@@ -3,7 +3,8 @@ package jenkins
 import (
 	"context"
 	"errors"
-	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"majordomo/internal/bundle"
 	"majordomo/internal/instance"
@@ -18,7 +19,7 @@ func (p *pass) isMended(ctx context.Context) bool {
 	if failed == nil || p.in == nil || p.state.Good.ID == "" || p.state.Good.PodHash == p.state.Wanted.PodHash {
 		return false
 	}
-	if failed.Reason == referenceMissing {
+	if failed.Reason == bundle.ReferenceMissing {
 		_, missing := p.readReferences(ctx, p.in, false)
 		return missing == nil
 	}
@@ -55,25 +56,40 @@ func (p *pass) recordTry(ctx context.Context, in *instance.Instance) (err error)
 }
 
 func (p *pass) surroundings(ctx context.Context, in *instance.Instance) (bundle.Try, error) {
-	var pullSecrets []instance.Reference
-	for _, secret := range in.Spec.Master.ImagePullSecrets {
-		if secret.Name != "" {
-			pullSecrets = append(pullSecrets, instance.Reference{Kind: instance.SecretKind, Name: secret.Name})
+	inputs, pullSecrets := map[string]instance.Reference{}, map[string]instance.Reference{}
+	for _, reference := range in.References() {
+		if !reference.Watched && reference.Kind != instance.ClaimKind {
+			inputs[reference.Kind+"/"+reference.Name] = reference
 		}
 	}
-	inputs, inputsErr := p.liveFingerprint(ctx, slices.DeleteFunc(in.References(), func(r instance.Reference) bool { return r.Watched || r.Kind == instance.ClaimKind }))
-	pulls, pullsErr := p.liveFingerprint(ctx, pullSecrets)
-	return bundle.Try{Inputs: inputs, PullSecrets: pulls}, errors.Join(inputsErr, pullsErr)
+	for _, secret := range in.Spec.Master.ImagePullSecrets {
+		if secret.Name != "" {
+			pullSecrets[instance.SecretKind+"/"+secret.Name] = instance.Reference{Kind: instance.SecretKind, Name: secret.Name}
+		}
+	}
+	inputsNow, inputsErr := p.fingerprint(ctx, p.live, inputs)
+	pullSecretsNow, pullErr := p.fingerprint(ctx, p.live, pullSecrets)
+	return bundle.Try{Inputs: inputsNow, PullSecrets: pullSecretsNow}, errors.Join(inputsErr, pullErr)
 }
 
-func (p *pass) liveFingerprint(ctx context.Context, references []instance.Reference) (string, error) {
+// secretsFingerprint covers the Secrets of a revision as they are now, just as its supervisor does.
+func (p *pass) secretsFingerprint(ctx context.Context, revision bundle.Revision) (string, error) {
+	secrets := map[string]instance.Reference{}
+	for _, name := range revision.Secrets {
+		secrets[name] = instance.Reference{Kind: instance.SecretKind, Name: name}
+	}
+	return p.fingerprint(ctx, p.client, secrets)
+}
+
+// fingerprint covers the versions of some objects. It is stored, so their keys must not change.
+func (p *pass) fingerprint(ctx context.Context, reader client.Reader, objects map[string]instance.Reference) (string, error) {
 	versions := map[string]string{}
-	for _, reference := range references {
+	for key, reference := range objects {
 		object := metadataOf(reference.Kind)
-		if _, err := find(ctx, p.live, p.key(reference.Name), object); err != nil {
+		if _, err := find(ctx, reader, p.key(reference.Name), object); err != nil {
 			return "", err
 		}
-		versions[reference.Kind+"/"+reference.Name] = object.ResourceVersion
+		versions[key] = object.ResourceVersion
 	}
 	return bundle.Fingerprint(versions), nil
 }

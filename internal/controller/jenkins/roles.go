@@ -7,6 +7,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"majordomo/api/v1alpha2"
+	"majordomo/internal/bundle"
 	"majordomo/internal/instance"
 )
 
@@ -28,7 +29,7 @@ func (p *pass) checkRoles(ctx context.Context, in *instance.Instance) error {
 			return err
 		} else if !found {
 			p.lookAgain(recheck)
-			return stalled("ReferenceMissing", "Role %s does not exist: create it, or correct spec.roles[%d].name", reference.Name, i)
+			return stalled(bundle.ReferenceMissing, "Role %s does not exist: create it, or correct spec.roles[%d].name", reference.Name, i)
 		}
 		if slices.ContainsFunc(role.Rules, grantsManagerRight) {
 			return refused

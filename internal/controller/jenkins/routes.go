@@ -62,13 +62,15 @@ func (g *gatewayAPI) discover(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
+func untyped(gvk schema.GroupVersionKind) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(gvk)
+	return object
+}
+
 func untypedKind(gvk schema.GroupVersionKind) kind {
 	return kind{
-		object: func() client.Object {
-			object := &unstructured.Unstructured{}
-			object.SetGroupVersionKind(gvk)
-			return object
-		},
+		object: func() client.Object { return untyped(gvk) },
 		list: func() client.ObjectList {
 			list := &unstructured.UnstructuredList{}
 			list.SetGroupVersionKind(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
@@ -128,8 +130,7 @@ type routeVerdict struct {
 
 // routeRefusal passes on why a route was refused, if no gateway or router took it.
 func (p *pass) routeRefusal(ctx context.Context, gvk schema.GroupVersionKind) error {
-	route := &unstructured.Unstructured{}
-	route.SetGroupVersionKind(gvk)
+	route := untyped(gvk)
 	if found, err := find(ctx, p.client, p.key(instance.EntranceName(p.jenkins.Name)), route); !found {
 		return err
 	}

@@ -42,7 +42,7 @@ func randomHex(length int) string {
 // completeSecret generates the keys that a Secret lacks, and never changes one that it has.
 func (p *pass) completeSecret(ctx context.Context, name string, owned bool, generate func() (map[string]string, error)) (string, error) {
 	// The cache has no values; the supervisor says when it misses one.
-	cached, incomplete := metadataOf(instance.SecretKind), p.report.Problem != nil && p.report.Problem.Reason == "ReferenceMissing"
+	cached, incomplete := metadataOf(instance.SecretKind), p.report.Problem != nil && p.report.Problem.Reason == bundle.ReferenceMissing
 	if found, err := find(ctx, p.client, p.key(name), cached); err != nil || (found && !incomplete) {
 		return cached.ResourceVersion, err
 	}
@@ -90,17 +90,4 @@ func (p *pass) keepSeedAgentSecret(ctx context.Context, keysVersion string) erro
 	secret := p.in.SeedAgentSecret(keys.Data[bundle.AgentKey])
 	secret.Annotations = map[string]string{instance.KeyVersionAnnotation: keys.ResourceVersion}
 	return p.apply(ctx, secret)
-}
-
-// fingerprint covers the Secrets of a revision as they are now.
-func (p *pass) fingerprint(ctx context.Context, revision bundle.Revision) (string, error) {
-	versions := map[string]string{}
-	for _, name := range revision.Secrets {
-		secret := metadataOf(instance.SecretKind)
-		if _, err := find(ctx, p.client, p.key(name), secret); err != nil {
-			return "", err
-		}
-		versions[name] = secret.ResourceVersion
-	}
-	return bundle.Fingerprint(versions), nil
 }

@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"strconv"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/bundle"
+	"majordomo/internal/instance"
 	"majordomo/internal/podaccess"
 )
 
@@ -37,17 +35,6 @@ func (p *pass) meetSidecar(ctx context.Context) error {
 		p.state.Recovery, p.status.RecoveredOnce = bundle.Recovery{}, 0
 	}
 	return p.annotatePod(ctx, next)
-}
-
-func (p *pass) annotatePod(ctx context.Context, next *corev1.Pod) error {
-	if maps.Equal(next.Annotations, p.pod.Annotations) {
-		return nil
-	}
-	if err := p.client.Patch(ctx, next, client.MergeFromWithOptions(p.pod, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("pod %s: %w", next.Name, err)
-	}
-	p.pod = next
-	return nil
 }
 
 // tendSidecar starts whichever of the sidecar's commands is due.
@@ -80,7 +67,7 @@ func (p *pass) backUpIfDue(s *sidecar) {
 	if l.errand != nil || l.parted || (p.report.Phase != bundle.Serving && p.report.Phase != bundle.Draining) {
 		return
 	}
-	interval := time.Duration(min(cmp.Or(s.Interval, defaultInterval), maxInterval)) * time.Second
+	interval := time.Duration(min(cmp.Or(s.Interval, instance.DefaultBackupInterval), maxInterval)) * time.Second
 	if l.failure != nil {
 		interval = min(interval, time.Minute)
 	}

@@ -2,7 +2,6 @@ package jenkins
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/exec"
 
 	"majordomo/api/v1alpha2"
@@ -27,8 +25,7 @@ const (
 	backupTimeout  = 30 * time.Minute
 	restoreTimeout = 2 * time.Hour
 
-	defaultInterval = 30
-	maxInterval     = 1 << 31
+	maxInterval = 1 << 31
 )
 
 // sidecar is how one pod is backed up and restored.
@@ -86,27 +83,7 @@ func noteSidecar(pod *corev1.Pod, s *sidecar) {
 	}
 }
 
-func annotate(pod *corev1.Pod, key string, value any) {
-	encoded, _ := json.Marshal(value) //nolint:errchkjson // plain data
-	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, string(encoded))
-}
-
-// annotation is nil if there is no pod, or it has no such annotation.
-func annotation[T any](pod *corev1.Pod, key string) *T {
-	var value *T
-	if pod == nil || json.Unmarshal([]byte(pod.Annotations[key]), &value) != nil {
-		return nil
-	}
-	return value
-}
-
 func (p *pass) sidecar() *sidecar { return annotation[sidecar](p.pod, sidecarAnnotation) }
-
-func isRunning(pod *corev1.Pod, container string) bool {
-	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
-		return status.Name == container && status.State.Running != nil
-	})
-}
 
 func (p *pass) access(pod string) podaccess.Pod {
 	return podaccess.Pod{Config: p.errands.config, Namespace: p.jenkins.Namespace, Name: pod}
@@ -153,8 +130,15 @@ func (c command) explain(ctx context.Context, pod podaccess.Pod, timeout time.Du
 // latest asks for the highest stored number. It is 0 if nothing is stored.
 func (s *sidecar) latest(ctx context.Context, pod podaccess.Pod) (uint64, error) {
 	output, err := s.Latest.run(ctx, pod, queryTimeout)
-	if output = strings.TrimSpace(output); err != nil || output == "-1" {
+	if err != nil {
 		return 0, err
+	}
+	return s.parseLatest(output)
+}
+
+func (s *sidecar) parseLatest(output string) (uint64, error) {
+	if output = strings.TrimSpace(output); output == "-1" {
+		return 0, nil
 	}
 	// The API's integers are signed.
 	number, err := strconv.ParseUint(output, 10, 62)

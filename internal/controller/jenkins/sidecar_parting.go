@@ -28,7 +28,7 @@ func (p *pass) partingObstacle(ctx context.Context) error {
 		return p.prepareHandover(ctx)
 	}
 	if p.leavesSnapshotsBehind() {
-		return stalled("HistoryUnsafe", "the pod is kept, since its history is in snapshots, which the sidecar cannot restore: keep spec.history "+
+		return stalled(bundle.HistoryUnsafe, "the pod is kept, since its history is in snapshots, which the sidecar cannot restore: keep spec.history "+
 			"beside the sidecar until the next pod is backed up, then remove it. Or set spec.history.disabled to start from the sidecar's last backup")
 	}
 	return nil
@@ -44,7 +44,7 @@ func (p *pass) leavesSnapshotsBehind() bool {
 }
 
 func historyUnsafe(cause error) *bundle.Problem {
-	return waiting("HistoryUnsafe", "the pod is kept, since its history cannot be saved. Fix this, or delete the pod to go on without what is new: %v", cause)
+	return waiting(bundle.HistoryUnsafe, "the pod is kept, since its history cannot be saved. Fix this, or delete the pod to go on without what is new: %v", cause)
 }
 
 // hasServed reports whether the home can hold anything new. A pod that never started must not block its rollback.

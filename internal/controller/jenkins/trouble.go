@@ -15,11 +15,10 @@ import (
 )
 
 const (
-	imagePullFailed  = "ImagePullFailed"
-	referenceMissing = "ReferenceMissing"
-	volumeInvalid    = "VolumeInvalid"
-	podRefused       = "PodRefused"
-	unschedulable    = "Unschedulable"
+	imagePullFailed = "ImagePullFailed"
+	volumeInvalid   = "VolumeInvalid"
+	podRefused      = "PodRefused"
+	unschedulable   = "Unschedulable"
 	// slowStart is when a pending pod's events are worth reading.
 	slowStart = 20 * time.Second
 )
@@ -33,6 +32,19 @@ func masterStatus(pod *corev1.Pod) *corev1.ContainerStatus {
 		return nil
 	}
 	return &pod.Status.ContainerStatuses[at]
+}
+
+func isRunning(pod *corev1.Pod, container string) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
+		return status.Name == container && status.State.Running != nil
+	})
+}
+
+func containerOf(pod *corev1.Pod, name string) *corev1.Container {
+	if at := slices.IndexFunc(pod.Spec.Containers, func(container corev1.Container) bool { return container.Name == name }); at >= 0 {
+		return &pod.Spec.Containers[at]
+	}
+	return nil
 }
 
 func podCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
