@@ -1,5 +1,6 @@
 // Command trimcrds drops the descriptions that CRDs inherit from Kubernetes' own types. With them, a
 // CRD that embeds pod settings exceeds the annotation in which `kubectl apply` records it.
+// It also narrows the pattern of quantities.
 //
 //	trimcrds API_DIR CRD_DIR
 package main
@@ -15,7 +16,12 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const annotationLimit = 256 << 10
+const (
+	annotationLimit = 256 << 10
+	// controller-gen's pattern admits 1e1.5, which cannot be decoded, and 1e-999999999, whose decoding
+	// does not end. One such resource would stop the manager's cache for every namespace.
+	quantityPattern = `^[+-]?([0-9]{1,40}(\.[0-9]{0,40})?|\.[0-9]{1,40})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$`
+)
 
 func main() {
 	log.SetFlags(0)
@@ -94,6 +100,9 @@ func trim(node any, ownComments map[string]bool) {
 		firstLine, _, _ := strings.Cut(description, "\n")
 		if described && !ownComments[firstLine] {
 			delete(node, "description")
+		}
+		if pattern, _ := node["pattern"].(string); strings.Contains(pattern, "[KMGTPE]i") {
+			node["pattern"] = quantityPattern
 		}
 		for _, child := range node {
 			trim(child, ownComments)
