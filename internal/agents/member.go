@@ -26,6 +26,7 @@ type member struct {
 	starts     backoff
 	// doomed holds the agents whose nodes are gone, and whose workloads may not be.
 	doomed    map[string]*deletion
+	deleting  int
 	deletions backoff
 
 	releasing, released bool
@@ -111,34 +112,4 @@ func (p *Provisioner) observe(m *member, now time.Time) PoolObservation {
 		}
 	}
 	return seen
-}
-
-// release runs once a draining pool has nothing left, by a survey made after its last deletion.
-func (p *Provisioner) release(ctx context.Context, m *member, now time.Time) {
-	if !m.pool.Draining || m.released || m.releasing || m.preparing || m.deletions.waiting(now) {
-		return
-	}
-	if m.workloads == nil || m.changed || m.surveying || len(m.workloads)+len(m.launches) > 0 {
-		return
-	}
-	if p.view.current && len(m.doomed)+len(p.view.byPool[m.pool.ID]) > 0 {
-		return
-	}
-	m.releasing = true
-	backend := m.pool.Backend
-	p.spawn(ctx, func(ctx context.Context) func() {
-		err := backend.Release(ctx)
-		return func() {
-			m.releasing, m.released = false, err == nil
-			m.recordDeletion(err)
-		}
-	})
-}
-
-func (m *member) recordDeletion(err error) {
-	if err != nil {
-		m.deletions.failed(AsProblem(err, ReasonBackendUnreachable))
-	} else {
-		m.deletions = backoff{}
-	}
 }

@@ -103,7 +103,7 @@ func (s *State) check(pools int) error {
 	outside := func(indexes []int, length int) bool {
 		return slices.ContainsFunc(indexes, func(i int) bool { return i < 0 || i >= length })
 	}
-	if len(s.WaitingSince) > len(s.Matches) || outside(s.Queue, len(s.Matches)) || slices.ContainsFunc(s.Matches, func(match []int) bool { return outside(match, pools) }) {
+	if len(s.WaitingSince) > len(s.Matches) || outside(s.Queue, len(s.Matches)) || slices.ContainsFunc(s.Matches, func(match []int) bool { return len(match) > pools || outside(match, pools) }) {
 		return errors.New("its answer names pools or labels that do not exist")
 	}
 	return nil

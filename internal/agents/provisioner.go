@@ -60,6 +60,8 @@ type Provisioner struct {
 
 	pools []*member
 	view  jenkinsView
+	// acting counts the verbs on nodes that are under way.
+	acting int
 	// nodeRetries holds, for each node with a verb under way or just refused, when to act on it again.
 	nodeRetries map[string]time.Time
 	// leaving holds the nodes that are being removed, or are gone while the view still shows them.

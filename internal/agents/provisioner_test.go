@@ -2,6 +2,7 @@ package agents_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -64,6 +65,37 @@ func TestLargeBurstHidesNoDeath(t *testing.T) {
 		w.service.Kill(w.workload(b), cpln.Exit{Code: 1})
 		w.pass(10 * time.Second)
 		w.wantResult(b, "ABORTED")
+	})
+}
+
+func TestMassRemovalHoldsUpNoNewAgent(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.service.PageSize = 1000
+		for i := range 1000 {
+			w.service.Put(fmt.Sprint(workloads, "/a-", i), `{"tags":{"majordomo/pool-id":"id-a"}}`)
+		}
+		w.provision("a: ")
+		w.pass(20 * time.Second)
+		b := w.jenkins.enqueue("", time.Hour)
+		w.pass(startTime + 5*time.Second)
+		if b.node == nil {
+			w.Error("the build waits behind the deletions")
+		}
+		w.pass(time.Minute)
+		w.wantAgents(1)
+	})
+}
+
+func TestFailedNodeCreationLeavesNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.around("create", func(effect func()) error { effect(); return errDown })
+		w.provision("a: warm: 30")
+		w.pass(time.Second)
+		w.wantProblem("a", agents.ReasonJenkinsUnreachable, "adding a node to Jenkins")
+		w.wantAgents(0)
+		w.around("", nil)
+		w.pass(20 * time.Second)
+		w.wantAgents(30)
 	})
 }
 

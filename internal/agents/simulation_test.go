@@ -13,6 +13,7 @@ import (
 
 	"majordomo/internal/agents"
 	"majordomo/test/cpln"
+	"majordomo/test/machine"
 )
 
 var simulationSeed = flag.Uint64("simulation.seed", 1, "the seed of TestSimulation's builds and faults")
@@ -42,6 +43,16 @@ type simulation struct {
 }
 
 func TestSimulation(t *testing.T) {
+	t.Run("2,000 builds", func(t *testing.T) { simulate(t, 2000) })
+	t.Run("10,000 builds", func(t *testing.T) {
+		machine.Require(t, "MAJORDOMO_SLOW")
+		simulate(t, 10_000)
+	})
+}
+
+func simulate(t *testing.T, count int) {
+	// Builds come 250 ms apart, so Jenkins restarts about four times in a run of any length.
+	betweenRestarts := time.Duration(count) * 60 * time.Millisecond
 	inWorld(t, func(w *world) {
 		s := simulation{w, &dice{rand: rand.New(rand.NewPCG(*simulationSeed, 0))}, map[string]bool{}, map[string]int{}}
 		w.service.PageSize, w.service.Linger, w.service.QueryLag = 50, 3*time.Second, 4*time.Second
@@ -55,12 +66,12 @@ func TestSimulation(t *testing.T) {
 			"shared: labels: [small], allowJobsWithoutLabels: true, executors: 4, max: 20, idleTimeout: 30s, connectTimeout: 1m",
 		)
 
-		builds := make([]*build, 10_000)
+		builds := make([]*build, count)
 		var mischief sync.WaitGroup
 		calm, becalm := context.WithCancel(w.Context())
 		mischief.Go(func() { s.every(calm, 60*time.Second, s.killProvisioner) })
 		mischief.Go(func() { s.every(calm, 8*time.Second, s.sabotageAgent) })
-		mischief.Go(func() { s.every(calm, 10*time.Minute, s.restartJenkins) })
+		mischief.Go(func() { s.every(calm, betweenRestarts, s.restartJenkins) })
 		labels := []string{"linux", "linux", "linux&&large", "arm", "arm||large", "small", "small", ""}
 		for i := range builds {
 			builds[i] = w.jenkins.enqueue(labels[s.below(len(labels))], s.upTo(20*time.Second))

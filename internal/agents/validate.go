@@ -19,8 +19,8 @@ const (
 	maxExecutors = 100
 	maxAgents    = 10000
 
-	// ControllerPrefix starts the names of a controller's own Secrets, which no pool may send anywhere.
-	ControllerPrefix = "jenkins-operator-"
+	// controllerPrefix starts the names of a controller's own Secrets, which no pool may send anywhere.
+	controllerPrefix = "jenkins-operator-"
 )
 
 // reservedVariables are set for each agent, or would override what is.
@@ -122,9 +122,19 @@ func (f *findings) secret(path *field.Path, source *v1alpha2.SecretSource, stand
 		f.forbidden(path, "in a cluster, use secretKeyRef; file and env are for majordomo agents run")
 	case ref == nil || ref.Name == "" || ref.Key == "":
 		f.required(path.Child("secretKeyRef"), "give the name and key of a Secret in this namespace")
-	case strings.HasPrefix(ref.Name, ControllerPrefix):
-		f.forbidden(path.Child("secretKeyRef", "name"), "names that start with %s belong to a Jenkins controller; use a Secret of your own", ControllerPrefix)
+	case len(validation.IsDNS1123Subdomain(ref.Name)) > 0:
+		// What stands here may be the key itself.
+		f.invalid(path.Child("secretKeyRef", "name"), field.OmitValueType{}, "give the plain name of a Secret in this namespace: lower-case letters, digits and hyphens")
+	case strings.HasPrefix(ref.Name, controllerPrefix):
+		f.forbidden(path.Child("secretKeyRef", "name"), "names that start with %s belong to a Jenkins controller; use a Secret of your own", controllerPrefix)
 	}
+}
+
+// MayRead reports whether the manager may read a pool's key, whatever else is wrong with the pool.
+func MayRead(source *v1alpha2.SecretSource) bool {
+	f := &findings{}
+	f.secret(field.NewPath("apiKey"), source, false)
+	return len(f.list) == 0
 }
 
 func (f *findings) labels(path *field.Path, labels []string) {

@@ -91,7 +91,7 @@ func newManager(config *rest.Config, o options) (ctrl.Manager, error) {
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("ping", healthz.Ping),
 		jenkins.Setup(manager, o.jenkins),
-		agentpool.Setup(manager, agentpool.Options{Platform: o.jenkins.Platform, Namespaces: o.jenkins.Platform.AgentNamespaces}),
+		agentpool.Setup(manager, agentpool.Options{Platform: o.jenkins.Platform, BarredNamespace: o.jenkins.BarredNamespace}),
 	)
 }
 

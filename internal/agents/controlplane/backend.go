@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"sync/atomic"
 
 	"majordomo/api/v1alpha2"
@@ -22,18 +23,27 @@ type Backend struct {
 	listing atomic.Pointer[listing]
 }
 
-func (b *Backend) org(rest string) string { return "/org/" + b.Spec.Org + rest }
+// org and gvc escape each step: an invalid pool is surveyed too, and a node's name comes from Jenkins.
+func (b *Backend) org(steps ...string) string {
+	path := "/org"
+	for _, step := range append([]string{b.Spec.Org}, steps...) {
+		path += "/" + url.PathEscape(step)
+	}
+	return path
+}
 
-func (b *Backend) gvc(rest string) string { return b.org("/gvc/" + b.Spec.GVC + rest) }
+func (b *Backend) gvc(steps ...string) string {
+	return b.org(append([]string{"gvc", b.Spec.GVC}, steps...)...)
+}
 
 // Create implements agents.Backend.
 func (b *Backend) Create(ctx context.Context, name, agentSecret string) error {
 	var err error
 	if b.byReference() {
-		err = b.create(ctx, b.org("/secret"), name, b.secret(name, agentSecret))
+		err = b.create(ctx, b.org("secret"), name, b.secret(name, agentSecret))
 	}
 	if err == nil {
-		err = b.create(ctx, b.gvc("/workload"), name, b.workload(name, agentSecret))
+		err = b.create(ctx, b.gvc("workload"), name, b.workload(name, agentSecret))
 	}
 	if answer, ok := errors.AsType[*apiError](err); ok {
 		answer.message = redact(answer.message, agentSecret)
@@ -65,10 +75,10 @@ func (b *Backend) create(ctx context.Context, collection, name string, body any)
 
 // Delete removes the workload first, so that it never restarts without its secret.
 func (b *Backend) Delete(ctx context.Context, name string) error {
-	if err := b.delete(ctx, b.gvc("/workload/"+name)); err != nil {
+	if err := b.delete(ctx, b.gvc("workload", name)); err != nil {
 		return explain(err)
 	}
-	return explain(b.unlessInlineOnly(b.delete(ctx, b.org("/secret/"+name))))
+	return explain(b.unlessInlineOnly(b.delete(ctx, b.org("secret", name))))
 }
 
 // unlessInlineOnly overlooks that an inline pool's key has no rights on secrets, identities and
@@ -94,8 +104,8 @@ func (b *Backend) delete(ctx context.Context, path string) error {
 
 // Release implements agents.Backend.
 func (b *Backend) Release(ctx context.Context) error {
-	for _, path := range []string{b.org("/policy/"), b.gvc("/identity/")} {
-		if err := b.unlessInlineOnly(b.delete(ctx, path+b.sharedName())); err != nil {
+	for _, path := range []string{b.org("policy", b.sharedName()), b.gvc("identity", b.sharedName())} {
+		if err := b.unlessInlineOnly(b.delete(ctx, path)); err != nil {
 			return explain(err)
 		}
 	}

@@ -159,3 +159,53 @@ func TestKeyGoesToNoOtherHost(t *testing.T) {
 		}
 	}
 }
+
+func TestNamesCannotChooseTheAddress(t *testing.T) {
+	backend := newBackend(transportFunc(func(r *http.Request) *http.Response {
+		if r.URL.RawQuery != "" || strings.Contains(r.URL.EscapedPath(), "/other") {
+			t.Errorf("a request went to %s", r.URL)
+		}
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{}`))}
+	}), v1alpha2.ControlPlaneAgents{})
+	backend.Spec.Org, backend.Spec.GVC = "../other?", "../other?"
+	_, err := backend.Survey(t.Context(), []string{"../other?"})
+	must(t, err)
+	must(t, backend.Delete(t.Context(), "../other?"))
+}
+
+func TestEndlessListIsGivenUp(t *testing.T) {
+	for _, items := range []string{"", strings.Repeat("{},", 10_000) + "{}"} {
+		synctest.Test(t, func(t *testing.T) {
+			page := `{"items":[` + items + `],"links":[{"rel":"next","href":"/again"}]}`
+			backend := newBackend(transportFunc(func(*http.Request) *http.Response {
+				return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(page))}
+			}), v1alpha2.ControlPlaneAgents{})
+			if _, err := backend.Survey(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "a list has more than") {
+				t.Errorf("the survey gave %v", err)
+			}
+		})
+	}
+}
+
+func TestCallsKeepToTheirRates(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		backend := newBackend(transportFunc(func(*http.Request) *http.Response {
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{}`))}
+		}), v1alpha2.ControlPlaneAgents{AgentSecret: v1alpha2.AgentSecretInline})
+		for name, c := range map[string]struct {
+			call func() error
+			want time.Duration
+		}{
+			"writes": {func() error { return backend.Create(t.Context(), "a", "hush") }, 20 * time.Second},
+			"reads":  {func() error { return backend.Check(t.Context()) }, 10 * time.Second},
+		} {
+			start := time.Now()
+			for range 600 {
+				_ = c.call()
+			}
+			if took := time.Since(start).Round(time.Second); took != c.want {
+				t.Errorf("600 %s took %s on the virtual clock, want %s", name, took, c.want)
+			}
+		}
+	})
+}

@@ -16,8 +16,6 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
-
-	"majordomo/internal/agents"
 )
 
 const (
@@ -25,7 +23,8 @@ const (
 	attempts       = 4
 	longestPause   = 30 * time.Second
 	maxAnswer      = 64 << 20
-	maxPages       = 10000
+	maxPages       = 10_000
+	maxItems       = 100_000
 )
 
 // Endpoint is the API's address. Only the process chooses it: a pool cannot send a key elsewhere.
@@ -57,33 +56,6 @@ func NewClient(endpoint, key string) *Client {
 	}
 }
 
-// apiError is an answer other than success.
-type apiError struct {
-	status     int
-	call       string
-	message    string
-	retryAfter time.Duration
-}
-
-func (e *apiError) Error() string {
-	return fmt.Sprintf("Control Plane answered %s with %d: %s", e.call, e.status, cmp.Or(e.message, http.StatusText(e.status)))
-}
-
-func (e *apiError) isQuota() bool {
-	return e.status == http.StatusTooManyRequests && strings.Contains(strings.ToLower(e.message), "quota")
-}
-
-func (e *apiError) passing() bool {
-	return e.status >= http.StatusInternalServerError ||
-		e.status == http.StatusTooManyRequests && !e.isQuota() ||
-		e.status == http.StatusConflict && strings.HasPrefix(e.call, http.MethodDelete)
-}
-
-func hasStatus(err error, status int) bool {
-	answer, ok := errors.AsType[*apiError](err)
-	return ok && answer.status == status
-}
-
 func (c *Client) send(ctx context.Context, method, path string, body, answer any) error {
 	limiter := c.writes
 	if method == http.MethodGet || strings.HasSuffix(path, "/-query") {
@@ -109,9 +81,12 @@ func (c *Client) send(ctx context.Context, method, path string, body, answer any
 		return err
 	}
 	defer response.Body.Close()
-	content, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	content, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	if err != nil {
 		return err
+	}
+	if len(content) > maxAnswer {
+		return fmt.Errorf("the answer to %s %s is larger than %d MiB", method, path, maxAnswer>>20)
 	}
 	if response.StatusCode/100 != 2 {
 		var failure struct{ Message string }
@@ -123,13 +98,6 @@ func (c *Client) send(ctx context.Context, method, path string, body, answer any
 		return nil
 	}
 	return json.Unmarshal(content, answer)
-}
-
-func redact(text, secret string) string {
-	if secret == "" {
-		return text
-	}
-	return strings.ReplaceAll(text, secret, "[redacted]")
 }
 
 // retry repeats attempt while the service is overloaded, or the outcome is unknown.
@@ -193,30 +161,12 @@ func list[T any](ctx context.Context, c *Client, path string, query *query) ([]T
 		if path == "" {
 			return items, nil
 		}
+		if len(items) > maxItems {
+			break
+		}
 		if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") {
 			return nil, errors.New("a list's next page is on another host, and the key is not sent there")
 		}
 	}
-	return nil, fmt.Errorf("a list has more than %d pages", maxPages)
-}
-
-// explain gives an error its reason and fix.
-func explain(err error) error {
-	if _, explained := errors.AsType[*agents.Problem](err); explained || err == nil {
-		return err
-	}
-	answer, answered := errors.AsType[*apiError](err)
-	switch {
-	case !answered || answer.passing():
-		return agents.Problemf(agents.ReasonBackendUnreachable, "Control Plane cannot be reached, so no agent is added or removed: %v", err)
-	case answer.isQuota():
-		return agents.Problemf(agents.ReasonQuotaExceeded, "%v; ask for a higher quota, or lower the pool's max", err)
-	case answer.status == http.StatusUnauthorized:
-		return agents.Problemf(agents.ReasonBadKey, "Control Plane refused the API key; put a current key of a service account in controlPlane.apiKey")
-	case answer.status == http.StatusForbidden && (strings.Contains(answer.call, "/secret") || strings.Contains(answer.call, "/policy") || strings.HasSuffix(answer.call, "/identity")):
-		return agents.Problemf(agents.ReasonForbidden, "%v; let the key manage secrets, identities and policies, or set controlPlane.agentSecret to Inline", err)
-	case answer.status == http.StatusForbidden:
-		return agents.Problemf(agents.ReasonForbidden, "%v; check org and gvc, and let the key view the GVC and view, create and delete its workloads", err)
-	}
-	return agents.Problemf(agents.ReasonRefused, "%v; correct spec.controlPlane", err)
+	return nil, fmt.Errorf("a list has more than %d pages or %d items", maxPages, maxItems)
 }

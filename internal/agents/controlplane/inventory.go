@@ -25,16 +25,16 @@ func (b *Backend) Inventory(ctx context.Context) (*Inventory, error) {
 	if b.Spec.Org == "" {
 		return inventory, explain(failure)
 	}
-	for _, gvc := range visible[gvc](ctx, b.Client, b.org("/gvc"), &failure) {
+	for _, gvc := range visible[gvc](ctx, b.Client, b.org("gvc"), &failure) {
 		inventory.GVCs[gvc.Name] = gvc.locations()
 	}
 	if _, exists := inventory.GVCs[b.Spec.GVC]; !exists {
 		return inventory, explain(failure)
 	}
-	for _, set := range visible[volumeSet](ctx, b.Client, b.gvc("/volumeset"), &failure) {
+	for _, set := range visible[volumeSet](ctx, b.Client, b.gvc("volumeset"), &failure) {
 		inventory.VolumeSets[set.Name] = set.Spec.FileSystemType
 	}
-	for _, identity := range visible[object](ctx, b.Client, b.gvc("/identity"), &failure) {
+	for _, identity := range visible[object](ctx, b.Client, b.gvc("identity"), &failure) {
 		inventory.Identities = append(inventory.Identities, identity.Name)
 	}
 	return inventory, explain(failure)

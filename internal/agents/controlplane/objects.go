@@ -94,7 +94,7 @@ func (b *Backend) identityLink() string {
 	if b.Spec.Identity == "" && !b.byReference() {
 		return ""
 	}
-	return b.gvc("/identity/" + cmp.Or(b.Spec.Identity, b.sharedName()))
+	return b.gvc("identity", cmp.Or(b.Spec.Identity, b.sharedName()))
 }
 
 // policy selects by tag, so that it covers the secrets of agents yet to come.
@@ -120,7 +120,7 @@ func (b *Backend) workload(name, agentSecret string) specified {
 	}
 	if b.Spec.Location != "" {
 		local := options(false)
-		local["location"] = b.org("/location/" + b.Spec.Location)
+		local["location"] = b.org("location", b.Spec.Location)
 		spec["localOptions"] = []fields{local}
 	}
 	if link := b.identityLink(); link != "" {

@@ -46,7 +46,7 @@ type volumeSet struct {
 // Check tests the key and the settings, and changes nothing.
 func (b *Backend) Check(ctx context.Context) error {
 	var placement gvc
-	if err := b.require(ctx, b.gvc(""), "gvc", &placement); err != nil {
+	if err := b.require(ctx, b.gvc(), "gvc", &placement); err != nil {
 		return err
 	}
 	if err := b.checkLocation(placement); err != nil {
@@ -54,7 +54,7 @@ func (b *Backend) Check(ctx context.Context) error {
 	}
 	if mount := b.Spec.VolumeSet; mount != nil {
 		var set volumeSet
-		if err := b.require(ctx, b.gvc("/volumeset/"+mount.Name), "volumeSet.name", &set); err != nil {
+		if err := b.require(ctx, b.gvc("volumeset", mount.Name), "volumeSet.name", &set); err != nil {
 			return err
 		}
 		if set.Spec.FileSystemType != "shared" {
@@ -62,14 +62,14 @@ func (b *Backend) Check(ctx context.Context) error {
 		}
 	}
 	if b.Spec.Identity != "" {
-		if err := b.require(ctx, b.gvc("/identity/"+b.Spec.Identity), "identity", nil); err != nil {
+		if err := b.require(ctx, b.gvc("identity", b.Spec.Identity), "identity", nil); err != nil {
 			return err
 		}
 	}
 	if !b.byReference() {
 		return nil
 	}
-	_, err := b.Client.find(ctx, b.org("/policy/"+b.sharedName()), nil)
+	_, err := b.Client.find(ctx, b.org("policy", b.sharedName()), nil)
 	return explain(err)
 }
 
@@ -107,7 +107,7 @@ func (b *Backend) Prepare(ctx context.Context) error {
 	if b.Spec.Identity == "" {
 		found, err := b.Client.find(ctx, b.identityLink(), nil)
 		if err == nil && !found {
-			err = b.create(ctx, b.gvc("/identity"), b.sharedName(), b.owned("identity", b.sharedName()))
+			err = b.create(ctx, b.gvc("identity"), b.sharedName(), b.owned("identity", b.sharedName()))
 		}
 		if err != nil {
 			return explain(err)
@@ -117,7 +117,7 @@ func (b *Backend) Prepare(ctx context.Context) error {
 }
 
 func (b *Backend) ensurePolicy(ctx context.Context) error {
-	path := b.org("/policy/" + b.sharedName())
+	path := b.org("policy", b.sharedName())
 	current := func() (found, fits bool, err error) {
 		var existing struct{ Bindings []binding }
 		found, err = b.Client.find(ctx, path, &existing)
@@ -132,7 +132,7 @@ func (b *Backend) ensurePolicy(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := b.create(ctx, b.org("/policy"), b.sharedName(), b.policy()); err != nil || !found {
+	if err := b.create(ctx, b.org("policy"), b.sharedName(), b.policy()); err != nil || !found {
 		return err
 	}
 	if _, fits, err = current(); err == nil && !fits {

@@ -85,11 +85,11 @@ func (b *Backend) Survey(ctx context.Context, inspect []string) (map[string]agen
 }
 
 func (b *Backend) list(ctx context.Context) (*listing, error) {
-	workloads, err := list[listedWorkload](ctx, b.Client, b.org("/workload"), b.ours("workload", term{Op: "=", Rel: "gvc", Value: b.Spec.GVC}))
+	workloads, err := list[listedWorkload](ctx, b.Client, b.org("workload"), b.ours("workload", term{Op: "=", Rel: "gvc", Value: b.Spec.GVC}))
 	if err != nil {
 		return nil, err
 	}
-	secrets, err := list[listedWorkload](ctx, b.Client, b.org("/secret"), b.ours("secret"))
+	secrets, err := list[listedWorkload](ctx, b.Client, b.org("secret"), b.ours("secret"))
 	if b.unlessInlineOnly(err) != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (b *Backend) list(ctx context.Context) (*listing, error) {
 }
 
 func (b *Backend) inspect(ctx context.Context, name string) (agents.Workload, error) {
-	path := b.gvc("/workload/" + name)
+	path := b.gvc("workload", name)
 	deployments, err := list[deployment](ctx, b.Client, path+"/deployment", nil)
 	if err != nil && !hasStatus(err, http.StatusNotFound) {
 		return agents.Workload{}, err

@@ -3,6 +3,7 @@ package cplnplugin
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,8 +15,12 @@ import (
 	"majordomo/internal/agents"
 )
 
-// The plugin has no cap, and a pool must have one.
-const uniqueAgentsMax = 1000
+const (
+	// The plugin has no cap, and a pool must have one.
+	uniqueAgentsMax = 1000
+	// The most minutes that a pool's idleTimeout takes: eleven years.
+	longestRetention = 99_999 * 60
+)
 
 // Target is the Jenkins that the pools will serve: a resource if JenkinsName is set.
 type Target struct {
@@ -65,16 +70,19 @@ func unique(taken map[string]bool, name string) string {
 	return free
 }
 
-// labelGroups has one group for each pool: the plugin keeps a shared agent for each label.
+// poolCount follows the plugin, which keeps a shared agent for each label.
+func (c Cloud) poolCount() int {
+	if c.UniqueAgents {
+		return 1
+	}
+	return max(len(c.Labels), 1)
+}
+
 func (c Cloud) labelGroups() [][]string {
-	if c.UniqueAgents || len(c.Labels) <= 1 {
+	if c.poolCount() == 1 {
 		return [][]string{c.Labels}
 	}
-	groups := make([][]string, len(c.Labels))
-	for i, label := range c.Labels {
-		groups[i] = []string{label}
-	}
-	return groups
+	return slices.Collect(slices.Chunk(c.Labels, 1))
 }
 
 func (c Cloud) spec(key v1alpha2.SecretSource) v1alpha2.AgentPoolSpec {
@@ -83,7 +91,7 @@ func (c Cloud) spec(key v1alpha2.SecretSource) v1alpha2.AgentPoolSpec {
 		Executors:              &c.Executors,
 		Reuse:                  new(true),
 		Max:                    new(int32(1)),
-		IdleTimeout:            &metav1.Duration{Duration: time.Duration(max(c.RetentionMinutes, 1)) * time.Minute},
+		IdleTimeout:            &metav1.Duration{Duration: time.Duration(min(max(c.RetentionMinutes, 1), longestRetention)) * time.Minute},
 		ControlPlane: &v1alpha2.ControlPlaneAgents{
 			Org: c.Org, GVC: c.GVC, APIKey: key, JenkinsURL: c.JenkinsURL, Image: c.Image, Identity: c.Identity,
 			CPU:    resource.NewMilliQuantity(int64(c.CPU), resource.DecimalSI),

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	maxFileSize = 32 << 20
+	maxFileSize = 16 << 20
+	maxPools    = 1000
 	cloudClass  = "io.jenkins.plugins.cpln.Cloud"
 )
 
@@ -56,20 +57,28 @@ func Read(name string, r io.Reader) ([]Cloud, error) {
 	if len(found) == 0 {
 		return nil, fmt.Errorf("%s has no cloud of the Control Plane plugin; pass the config.xml at the top of Jenkins' home, or its Configuration as Code", name)
 	}
-	clouds := make([]Cloud, len(found))
-	for i, saved := range found {
-		if clouds[i], err = saved.cloud(); err != nil {
-			return nil, fmt.Errorf("%s: cloud %s: %w", name, clouds[i].Name, err)
+	var clouds []Cloud
+	pools := 0
+	for _, saved := range found {
+		cloud, err := saved.cloud()
+		if err != nil {
+			return nil, fmt.Errorf("%s: cloud %s: %w", name, cloud.Name, err)
 		}
+		if pools += cloud.poolCount(); pools > maxPools {
+			return nil, fmt.Errorf("%s would make more than %d pools; import its clouds in parts, or give them fewer labels", name, maxPools)
+		}
+		clouds = append(clouds, cloud)
 	}
 	return clouds, nil
 }
 
 // Jenkins declares XML 1.1, which encoding/xml refuses, and may escape control characters as only 1.1 allows.
-var xml11 = regexp.MustCompile(`<\?xml[^>]*\?>|&#x1?[0-9a-fA-F];`)
+var xml11 = regexp.MustCompile(`^\s*<\?xml[^>]*\?>|&#x1?[0-9a-fA-F];`)
 
 func readXML(name string, content []byte) ([]settings, error) {
 	var found []settings
+	var open []string
+	var text []byte
 	decoder := xml.NewDecoder(bytes.NewReader(xml11.ReplaceAll(content, []byte(" "))))
 	for {
 		token, err := decoder.Token()
@@ -78,21 +87,21 @@ func readXML(name string, content []byte) ([]settings, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if start, ok := token.(xml.StartElement); ok && start.Name.Local == cloudClass {
-			var cloud struct {
-				Fields []struct {
-					XMLName xml.Name
-					Text    string `xml:",chardata"`
-				} `xml:",any"`
+		switch token := token.(type) {
+		case xml.StartElement:
+			if open, text = append(open, token.Name.Local), nil; len(open) > manifest.MaxDepth {
+				return nil, fmt.Errorf("%s has elements nested more than %d deep; pass only its clouds", name, manifest.MaxDepth)
 			}
-			if err := decoder.DecodeElement(&cloud, &start); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
+			if token.Name.Local == cloudClass {
+				found = append(found, settings{})
 			}
-			saved := settings{}
-			for _, field := range cloud.Fields {
-				saved[field.XMLName.Local] = field.Text
+		case xml.CharData:
+			text = append(text, token...)
+		case xml.EndElement:
+			if open = open[:len(open)-1]; len(open) > 0 && open[len(open)-1] == cloudClass {
+				found[len(found)-1][token.Name.Local] = string(text)
 			}
-			found = append(found, saved)
+			text = nil
 		}
 	}
 }

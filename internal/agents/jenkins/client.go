@@ -3,6 +3,7 @@
 package jenkins
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -11,8 +12,15 @@ import (
 	"majordomo/internal/agents"
 )
 
-// The state of a million queued builds takes a few megabytes.
-const maxAnswer = 64 << 20
+// Whoever controls a Jenkins writes its answers, and one manager reads them for many. An empty
+// object takes fifty times as much memory once decoded, so bytes alone are no bound.
+const (
+	maxAnswer  = 16 << 20
+	maxObjects = 50_000
+	maxValues  = 2_000_000
+)
+
+var errTooLarge = errors.New("its answer is larger than 16 MiB, or has over 50,000 agents and labels or 2 million values; shorten its queue, or remove agents")
 
 // A Caller sends one verb and decodes its answer.
 type Caller interface {
@@ -69,6 +77,10 @@ func exchange(transport http.RoundTripper, request *http.Request) (status int, b
 		return 0, nil, err
 	}
 	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	count := func(mark byte) int { return bytes.Count(body, []byte{mark}) }
+	if len(body) > maxAnswer || count('{')+count('[') > maxObjects || count(',') > maxValues {
+		return response.StatusCode, nil, errTooLarge
+	}
 	return response.StatusCode, body, err
 }

@@ -23,6 +23,7 @@ import (
 
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/agents/kubernetes"
+	"majordomo/internal/instance"
 	"majordomo/test/controlplane"
 	"majordomo/test/cpln"
 )
@@ -31,6 +32,7 @@ import (
 type cluster struct {
 	*testing.T
 	client.Client
+	namespace string
 }
 
 func startCluster(t *testing.T) client.Client {
@@ -41,7 +43,7 @@ func startCluster(t *testing.T) client.Client {
 	c.must(v1alpha2.AddToScheme(scheme))
 	manager, err := ctrl.NewManager(config, ctrl.Options{Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}})
 	c.must(err)
-	c.must(Setup(manager, Options{Namespaces: []string{"default:builds"}}))
+	c.must(Setup(manager, Options{Platform: instance.Platform{AgentNamespaces: []string{"default:builds"}}, BarredNamespace: "manager"}))
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() { stopped <- manager.Start(ctx) }()
@@ -62,7 +64,7 @@ func (c cluster) apply(text string) error {
 	object := &unstructured.Unstructured{}
 	c.must(yaml.Unmarshal([]byte(text), object))
 	if object.GetNamespace() == "" {
-		object.SetNamespace("default")
+		object.SetNamespace(c.namespace)
 	}
 	return c.Apply(c.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("test"))
 }
@@ -73,7 +75,7 @@ func (c cluster) applyPool(name, spec string) error {
 
 func (c cluster) pool(name string) (*v1alpha2.AgentPool, error) {
 	pool := &v1alpha2.AgentPool{}
-	return pool, c.Get(c.Context(), types.NamespacedName{Namespace: "default", Name: name}, pool)
+	return pool, c.Get(c.Context(), types.NamespacedName{Namespace: c.namespace, Name: name}, pool)
 }
 
 func (c cluster) eventually(check func() error) {
@@ -123,16 +125,18 @@ func TestReconciler(t *testing.T) {
 	t.Cleanup(server.Close)
 	t.Setenv("CPLN_ENDPOINT", server.URL)
 	direct := startCluster(t)
-	c := cluster{t, direct}
+	c := cluster{t, direct, "default"}
 	c.must(c.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: builds}}`))
 	c.must(c.apply(`{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: ci}, spec: {configurationAsCode: {secret: {name: casc}}}}`))
 	for name, test := range map[string]func(cluster){
-		"the API server refuses": apiServerRefuses,
-		"pods stay in bounds":    podsStayInBounds,
-		"a key is followed":      func(c cluster) { keyIsFollowed(c, service) },
-		"a deleted Jenkins":      agentsOfADeletedJenkinsGo,
+		"the API server refuses":  apiServerRefuses,
+		"pods stay in bounds":     podsStayInBounds,
+		"a key is followed":       func(c cluster) { keyIsFollowed(c, service) },
+		"the manager's namespace": managersNamespaceIsBarred,
+		"an unusable pool":        unusablePoolSaysWhyAndCanGo,
+		"a deleted Jenkins":       agentsOfADeletedJenkinsGo,
 	} {
-		t.Run(name, func(t *testing.T) { test(cluster{t, direct}) })
+		t.Run(name, func(t *testing.T) { test(cluster{t, direct, "default"}) })
 	}
 }
 
@@ -152,6 +156,13 @@ func apiServerRefuses(c cluster) {
 			c.Errorf("%s gave %v", spec, err)
 		}
 	}
+	// One that cannot be decoded would stop the manager's cache for every namespace.
+	for _, quantity := range []string{"1e1.5", "1e-999999999", "1" + strings.Repeat("0", 1000)} {
+		err := c.applyPool("odd", "jenkins: {name: ci}, "+strings.Replace(workloads, "org:", "cpu: '"+quantity+"', org:", 1))
+		if err == nil || !strings.Contains(err.Error(), "spec.controlPlane.cpu") {
+			c.Fatalf("the quantity %.20s gave %v", quantity, err)
+		}
+	}
 	err := c.applyPool("file", "jenkins: {name: ci}, "+strings.Replace(workloads, "secretKeyRef: {name: cpln, key: key}", "file: /key", 1))
 	if err == nil || !strings.Contains(err.Error(), "set only secretKeyRef") {
 		c.Errorf("a key from the manager's own files gave %v", err)
@@ -168,6 +179,34 @@ func podsStayInBounds(c cluster) {
 		c.must(c.applyPool(name, "jenkins: {name: ci}, pod: {"+want[0]+"}"))
 		c.awaitReason(name, want[1], want[2])
 		c.deletePool(name)
+	}
+}
+
+func managersNamespaceIsBarred(c cluster) {
+	c.namespace = "manager"
+	c.must(c.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: manager}}`))
+	c.must(c.apply(`{apiVersion: v1, kind: Secret, metadata: {name: cpln}, stringData: {key: private}}`))
+	c.must(c.apply(`{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: ci}, spec: {}}`))
+	for _, backend := range []string{"pod: {}", workloads} {
+		c.must(c.applyPool("near", "jenkins: {name: ci}, "+backend))
+		c.awaitReason("near", reasonNamespaceNotAllowed, "--allow-own-namespace")
+		c.deletePool("near")
+	}
+	var secret corev1.Secret
+	if c.must(c.Get(c.Context(), client.ObjectKey{Namespace: c.namespace, Name: "cpln"}, &secret)); len(secret.Labels) > 0 {
+		c.Errorf("the Secret was taken for a key: %v", secret.Labels)
+	}
+}
+
+func unusablePoolSaysWhyAndCanGo(c cluster) {
+	c.must(c.apply(`{apiVersion: v1, kind: Secret, metadata: {name: unusable}, stringData: {key: mistyped}}`))
+	for field, backend := range map[string]string{
+		"secretKeyRef.name": strings.Replace(workloads, "name: cpln", "name: builds/cpln", 1),
+		"controlPlane.org":  strings.NewReplacer("name: cpln", "name: unusable", "acme", "Not_A_Name").Replace(workloads),
+	} {
+		c.must(c.applyPool("unusable", "jenkins: {name: ci}, "+backend))
+		c.awaitReason("unusable", "InvalidSpec", field)
+		c.deletePool("unusable")
 	}
 }
 

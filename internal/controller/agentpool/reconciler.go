@@ -50,8 +50,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		if problem := pools[i].Problem; problem != nil && problem.Reason == reasonKeyMissing {
 			result.RequeueAfter = missingKeyRetry
 		}
-		// The finalizer stands before the first agent does.
-		if pools[i].Backend != nil && !pools[i].Draining {
+		// The finalizer stands before the first agent does. A pool that was never usable can go at once.
+		if pools[i].Problem == nil && !pools[i].Draining {
 			if err := r.patchFinalizer(ctx, &resources[i], controllerutil.AddFinalizer); err != nil {
 				return result, err
 			}

@@ -27,42 +27,6 @@ const (
 	reasonNamespaceNotAllowed = "NamespaceNotAllowed"
 )
 
-// surroundings is what a pool depends on in its namespace.
-type surroundings struct {
-	jenkinsURL string
-	problem    *agents.Problem
-	// protected covers every Jenkins in the namespace, and every pool's API key.
-	protected podguard.Protected
-}
-
-func (r *reconciler) survey(ctx context.Context, key client.ObjectKey, pools []v1alpha2.AgentPool) (surroundings, error) {
-	var list v1alpha2.JenkinsList
-	if len(pools) > 0 {
-		if err := r.client.List(ctx, &list, client.InNamespace(key.Namespace)); err != nil {
-			return surroundings{}, err
-		}
-	}
-	s := surroundings{problem: agents.Problemf(reasonJenkinsNotFound, "there is no Jenkins %s in this namespace; create it, or make a pool for another", key.Name)}
-	for i := range list.Items {
-		in, _ := instance.New(&list.Items[i], r.Platform)
-		protected := in.Protected()
-		s.protected.Secrets, s.protected.Claims = append(s.protected.Secrets, protected.Secrets...), append(s.protected.Claims, protected.Claims...)
-		if in.Name != key.Name {
-			continue
-		}
-		s.jenkinsURL, s.problem = in.ServiceURL(), nil
-		if in.Spec.Suspend {
-			s.problem = agents.Problemf(reasonJenkinsSuspended, "Jenkins %s is suspended; clear its spec.suspend", key.Name)
-		}
-	}
-	for i := range pools {
-		if workloads := pools[i].Spec.ControlPlane; workloads != nil && workloads.APIKey.SecretKeyRef != nil {
-			s.protected.Secrets = append(s.protected.Secrets, workloads.APIKey.SecretKeyRef.Name)
-		}
-	}
-	return s, nil
-}
-
 // A builtBackend is kept while its inputs stay the same, since a new one is checked and surveyed afresh.
 type builtBackend struct {
 	agents.Backend
@@ -74,6 +38,11 @@ type builtBackend struct {
 // resolve gives even an invalid pool its back end where it can, so that its agents are cleaned up.
 func (r *reconciler) resolve(ctx context.Context, f *fleet, resource *v1alpha2.AgentPool, s surroundings) (agents.Pool, error) {
 	pool := agents.NewPool(idPrefix+string(resource.UID), resource)
+	if resource.Namespace == r.BarredNamespace {
+		pool.Problem = agents.Problemf(reasonNamespaceNotAllowed, "a pool in the manager's namespace could use the manager's Secrets and pose as its pods; "+
+			"move it to another, or start the manager with --allow-own-namespace")
+		return pool, nil
+	}
 	errs := agents.ValidateInCluster(resource)
 	if len(errs) == 0 {
 		errs = agents.GuardPod(resource.Spec.Pod, s.protected)
@@ -98,7 +67,7 @@ func (r *reconciler) resolve(ctx context.Context, f *fleet, resource *v1alpha2.A
 
 func (r *reconciler) buildPods(built *builtBackend, pool *agents.Pool, own string, spec *v1alpha2.PodAgents, jenkinsURL string) *agents.Problem {
 	namespace := cmp.Or(spec.Namespace, own)
-	if consent := own + ":" + namespace; namespace != own && !slices.Contains(r.Namespaces, consent) {
+	if consent := own + ":" + namespace; namespace != own && !slices.Contains(r.Platform.AgentNamespaces, consent) {
 		return agents.Problemf(reasonNamespaceNotAllowed, "pods in namespace %s need an administrator's consent; add %s to the chart's operator.agentNamespaces (the manager's --agent-namespaces)", namespace, consent)
 	}
 	if inputs := agents.Digest(spec, jenkinsURL); inputs != built.inputs {
@@ -111,7 +80,7 @@ func (r *reconciler) buildPods(built *builtBackend, pool *agents.Pool, own strin
 }
 
 func (r *reconciler) buildWorkloads(ctx context.Context, built *builtBackend, pool *agents.Pool, namespace string, spec *v1alpha2.ControlPlaneAgents) (problem *agents.Problem, err error) {
-	if ref := spec.APIKey.SecretKeyRef; ref != nil && ref.Name != "" && !strings.HasPrefix(ref.Name, agents.ControllerPrefix) {
+	if ref := spec.APIKey.SecretKeyRef; agents.MayRead(&spec.APIKey) {
 		problem, err = r.readKey(ctx, built, client.ObjectKey{Namespace: namespace, Name: ref.Name}, ref.Key)
 	}
 	if inputs := agents.Digest(spec, built.key); inputs != built.inputs && built.key != "" {

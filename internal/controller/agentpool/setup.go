@@ -33,8 +33,8 @@ import (
 // Options are the manager's settings that concern pools.
 type Options struct {
 	Platform instance.Platform
-	// Namespaces holds an administrator's consents, as FROM:TO: pools in FROM may run pods in TO.
-	Namespaces []string
+	// BarredNamespace is the manager's own, where a pod or a Secret could reach beyond the namespace.
+	BarredNamespace string
 }
 
 // A request names a Jenkins, and stands for all its pools: they are planned together.
@@ -57,7 +57,7 @@ type reconciler struct {
 
 // Setup adds the reconciler of AgentPool resources to the manager.
 func Setup(manager ctrl.Manager, options Options) error {
-	for _, consent := range options.Namespaces {
+	for _, consent := range options.Platform.AgentNamespaces {
 		if from, to, _ := strings.Cut(consent, ":"); from == "" || to == "" {
 			return fmt.Errorf("--agent-namespaces has %q; write FROM:TO to let pools in FROM run pods in TO", consent)
 		}
