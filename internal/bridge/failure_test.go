@@ -1,6 +1,9 @@
 package bridge
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestAFailureSaysWhereAndWhat(t *testing.T) {
 	const file = "a: 1\njenkins:\n  mesage: x\n  twice: {twice: 1}\n"
@@ -24,4 +27,19 @@ func TestAFailureSaysWhereAndWhat(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", failure.Error(), want)
 		}
 	}
+}
+
+func FuzzAFailureIsOneLineThatPointsIntoItsFile(f *testing.F) {
+	f.Add("Invalid configuration elements for type: class J : mesage.\nAvailable", "jenkins:\n  mesage: x\n")
+	f.Add("while parsing\n in /run/0001.yaml, line 1, column 1:\n    a: b\n    ^\n", "")
+	f.Fuzz(func(t *testing.T, message, file string) {
+		// It arrives as JSON, and so as UTF-8.
+		failure := Failure{Reason: CasCFailed, Source: "f", Causes: []Cause{{Type: "Exception", Message: strings.ToValidUTF8(message, "?")}}}
+		if failure.Locate(file); failure.Line > 0 && !strings.Contains(strings.Split(file, "\n")[failure.Line-1], ":") {
+			t.Fatalf("line %d of %q has no key", failure.Line, file)
+		}
+		if text := failure.Error(); !strings.HasPrefix(text, "f") || strings.ContainsAny(text, "\r\n") || strings.HasSuffix(text, ": ") {
+			t.Fatalf("the message is %q", text)
+		}
+	})
 }

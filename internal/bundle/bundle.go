@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,6 +21,10 @@ const (
 	MaxCompressedSize = 768 << 10
 	MaxSize           = 16 << 20
 )
+
+// ErrTooLarge refuses a bundle past its limits.
+var ErrTooLarge = fmt.Errorf("the configuration is over the limit of %d MiB, or %d KiB compressed: move large files into the image or a volume",
+	MaxSize>>20, MaxCompressedSize>>10)
 
 // Bundle is all that one revision of a Jenkins needs. It names Secrets and holds none of their values.
 type Bundle struct {
@@ -154,21 +159,19 @@ func (b *Bundle) Encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var packed bytes.Buffer
-	if len(plain) <= MaxSize {
-		writer, _ := compressors.Get().(*gzip.Writer)
-		defer compressors.Put(writer)
-		writer.Reset(&packed)
-		if _, err := writer.Write(plain); err != nil {
-			return nil, err
-		}
-		if err := writer.Close(); err != nil {
-			return nil, err
-		}
+	if len(plain) > MaxSize {
+		return nil, ErrTooLarge
 	}
-	if len(plain) > MaxSize || packed.Len() > MaxCompressedSize {
-		return nil, fmt.Errorf("the configuration is over the limit of %d MiB, or %d KiB compressed: move large files into the image or a volume",
-			MaxSize>>20, MaxCompressedSize>>10)
+	var packed bytes.Buffer
+	writer, _ := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(writer)
+	writer.Reset(&packed)
+	_, err = writer.Write(plain)
+	if err = errors.Join(err, writer.Close()); err != nil {
+		return nil, err
+	}
+	if packed.Len() > MaxCompressedSize {
+		return nil, ErrTooLarge
 	}
 	return packed.Bytes(), nil
 }

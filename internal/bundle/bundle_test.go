@@ -3,6 +3,7 @@ package bundle
 import (
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
 	"strings"
 	"testing"
 
@@ -35,8 +36,25 @@ func TestLimits(t *testing.T) {
 		{base64.StdEncoding.EncodeToString(noise[:len(noise)*9/10]), false},
 		{base64.StdEncoding.EncodeToString(noise), true},
 	} {
-		if _, err := (&Bundle{TrustedCA: size.text}).Encode(); (err != nil) != size.refused {
+		if _, err := (&Bundle{TrustedCA: size.text}).Encode(); errors.Is(err, ErrTooLarge) != size.refused {
 			t.Errorf("%d bytes: %v", len(size.text), err)
+		}
+	}
+}
+
+func TestTheFormerStoreIsTheLastInWhichJenkinsServed(t *testing.T) {
+	good, served := Revision{ID: "good", RestoreFrom: "ci/old"}, Revision{ID: "served"}
+	for name, test := range map[string]struct {
+		state             State
+		restoreFrom, want string
+	}{
+		"the good revision's":            {State{Good: good}, "", "good"},
+		"a rollback across a move":       {State{Good: good, Served: served}, "", "served"},
+		"a restoreFrom left in the spec": {State{Good: good}, "ci/old", "good"},
+		"a new restoreFrom":              {State{Good: good}, "ci/other", ""},
+	} {
+		if got := test.state.Former(test.restoreFrom).ID; got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }

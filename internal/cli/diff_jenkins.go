@@ -102,14 +102,14 @@ func (p *proposal) configMaps(ctx context.Context, current, next *instance.Insta
 			return nil, nil, err
 		}
 		if now != nil && slices.Contains(used, name) {
-			before[name] = now.Data
+			before.Add(name, now)
 		}
 		switch {
 		case !slices.Contains(needed, name):
 		case then == nil:
 			o.Missing = append(o.Missing, "ConfigMap "+name)
 		default:
-			after[name] = then.Data
+			after.Add(name, then)
 		}
 	}
 	return before, after, nil

@@ -113,16 +113,17 @@ func checkConfiguration(document *manifest.Document, in *instance.Instance, conf
 		if source := configMaps[[2]string{in.Namespace, name}]; source != nil {
 			var configMap corev1.ConfigMap
 			problems = append(problems, source.Decode(&configMap)...)
-			data[name] = configMap.Data
+			data.Add(name, &configMap)
 		}
 	}
 	if len(data) == 0 {
 		return nil
 	}
 	b, errs := in.Bundle(data)
-	if len(data) == len(names) { // otherwise a key may be missing only because its ConfigMap is elsewhere
-		problems = append(problems, document.Locate(errs)...)
+	if len(data) < len(names) { // a key may be missing only because its ConfigMap is elsewhere
+		errs = slices.DeleteFunc(errs, func(err *field.Error) bool { return strings.HasSuffix(err.Field, ".key") })
 	}
+	problems = append(problems, document.Locate(errs)...)
 	if _, err := b.Encode(); err != nil {
 		problems = append(problems, document.Problem("spec", err.Error()))
 	}

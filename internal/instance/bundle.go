@@ -7,7 +7,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"majordomo/api/v1alpha2"
@@ -17,17 +19,28 @@ import (
 // ConfigMaps holds the data of the ConfigMaps that a resource names, by name.
 type ConfigMaps map[string]map[string]string
 
+// Add takes a ConfigMap's binary data too: kubectl puts a file there that is not UTF-8, and Bundle must refuse it.
+func (c ConfigMaps) Add(name string, configMap *corev1.ConfigMap) {
+	data := make(map[string]string, len(configMap.Data)+len(configMap.BinaryData))
+	maps.Copy(data, configMap.Data)
+	for key, value := range configMap.BinaryData {
+		data[key] = string(value)
+	}
+	c[name] = data
+}
+
 // Bundle renders what the supervisor needs.
 func (in *Instance) Bundle(configMaps ConfigMaps) (*bundle.Bundle, field.ErrorList) {
+	var errs field.ErrorList
 	spec := &in.Spec
 	b := &bundle.Bundle{
 		PodHash:      in.PodHash,
 		Plugins:      in.bundlePlugins(),
 		Base:         in.bundleBase(),
 		BuildPods:    in.bundleBuildPods(),
-		CasC:         configMaps.files(spec.ConfigurationAsCode.Customization, ".yaml", ".yml"),
+		CasC:         configMaps.files(spec.ConfigurationAsCode.Customization, specPath.Child("configurationAsCode"), &errs, ".yaml", ".yml"),
 		MergeCasC:    spec.ConfigurationAsCode.Merge,
-		Groovy:       configMaps.files(spec.GroovyScripts, ".groovy"),
+		Groovy:       configMaps.files(spec.GroovyScripts, specPath.Child("groovyScripts"), &errs, ".groovy"),
 		SeedLabel:    spec.SeedAgent.Label,
 		History:      in.bundleHistory(),
 		DrainTimeout: spec.DrainTimeout.Duration,
@@ -38,7 +51,6 @@ func (in *Instance) Bundle(configMaps ConfigMaps) (*bundle.Bundle, field.ErrorLi
 		}
 	}
 
-	var errs field.ErrorList
 	for i, seed := range spec.SeedJobs {
 		rendered, err := in.renderSeed(seed)
 		if err != nil {
@@ -55,14 +67,21 @@ func (in *Instance) Bundle(configMaps ConfigMaps) (*bundle.Bundle, field.ErrorLi
 	return b, errs
 }
 
-func (c ConfigMaps) files(customization v1alpha2.Customization, extensions ...string) bundle.Files {
-	files := bundle.Files{Secrets: secretNames(customization)}
-	for _, configMap := range customization.Configurations {
-		data := c[configMap.Name]
+func (c ConfigMaps) files(customization v1alpha2.Customization, at *field.Path, errs *field.ErrorList, extensions ...string) bundle.Files {
+	const perFile = len(`{"configMap":"","key":"","text":""}`)
+	files, size := bundle.Files{Secrets: secretNames(customization)}, 0
+	for i, configMap := range customization.Configurations {
+		data, at := c[configMap.Name], at.Child("configurations").Index(i).Child("name")
 		for _, key := range slices.Sorted(maps.Keys(data)) {
-			if slices.Contains(extensions, strings.ToLower(path.Ext(key))) {
-				files.Files = append(files.Files, bundle.File{ConfigMap: configMap.Name, Key: key, Text: withoutBOM(data[key])})
+			if !slices.Contains(extensions, strings.ToLower(path.Ext(key))) {
+				continue
 			}
+			// Encode would refuse it too, but only once all of it is in the manager's memory.
+			if size += perFile + len(configMap.Name) + len(key) + len(data[key]); size > bundle.MaxSize {
+				*errs = append(*errs, field.Invalid(at, configMap.Name, bundle.ErrTooLarge.Error()))
+				return bundle.Files{}
+			}
+			files.Files = append(files.Files, bundle.File{ConfigMap: configMap.Name, Key: key, Text: c.text(configMap.Name, key, at, errs)})
 		}
 	}
 	return files
@@ -72,15 +91,21 @@ func (c ConfigMaps) value(key *v1alpha2.ConfigMapKey, at *field.Path, errs *fiel
 	if key == nil {
 		return ""
 	}
-	value, found := c[key.Name][key.Key]
-	if !found {
+	if _, found := c[key.Name][key.Key]; !found {
 		*errs = append(*errs, field.Invalid(at.Child("key"), key.Key,
 			fmt.Sprintf("ConfigMap %q has no such key: use one of %q", key.Name, slices.Sorted(maps.Keys(c[key.Name])))))
 	}
-	return withoutBOM(value)
+	return c.text(key.Name, key.Key, at.Child("name"), errs)
 }
 
-func withoutBOM(text string) string { return strings.TrimPrefix(text, "\uFEFF") }
+func (c ConfigMaps) text(name, key string, at *field.Path, errs *field.ErrorList) string {
+	text := c[name][key]
+	if !utf8.ValidString(text) {
+		*errs = append(*errs, field.Invalid(at, name, fmt.Sprintf("its key %s is not UTF-8: save the file as UTF-8, and make the ConfigMap again", key)))
+		return ""
+	}
+	return strings.TrimPrefix(text, "\uFEFF")
+}
 
 func (in *Instance) bundlePlugins() bundle.Plugins {
 	plugins := bundle.Plugins{

@@ -172,3 +172,43 @@ func TestSeedFieldsStayText(t *testing.T) {
 		}
 	})
 }
+
+func TestAFileThatIsNotUTF8IsRefusedByName(t *testing.T) {
+	in, configMaps := read(t, `{groovyScripts: {configurations: [{name: a}]}}`), ConfigMaps{}
+	configMaps.Add("a", &corev1.ConfigMap{
+		Data: map[string]string{"1.groovy": "x"}, BinaryData: map[string][]byte{"2.groovy": []byte("// caf\xe9"), "logo.png": {0x89}},
+	})
+	if _, errs := in.Bundle(configMaps); len(errs) != 1 || !strings.Contains(errs[0].Error(), `configurations[0].name: Invalid value: "a": its key 2.groovy is not UTF-8`) {
+		t.Error(errs)
+	}
+}
+
+func TestAPluginListedTwiceLosesNothing(t *testing.T) {
+	in := read(t, `{master: {plugins: [{name: x, version: "1"}, {name: x, version: "1", downloadURL: "https://a.example.com/x.hpi"}, {name: x}]}}`)
+	if got := in.Plugins[len(basePlugins):]; !slices.Equal(got, []v1alpha2.Plugin{{Name: "x", Version: "1", DownloadURL: "https://a.example.com/x.hpi"}}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestSettingsThatWouldReplaceThePodForEverOrBeIgnoredAreRefused(t *testing.T) {
+	for spec, want := range map[string]string{
+		`{master: {annotations: {jenkins.io/pod-hash: copied}}}`: "spec.master.annotations[jenkins.io/pod-hash]",
+		`{master: {homeSizeLimit: 10}}`:                          "spec.master.homeSizeLimit",
+		`{master: {plugins: [{name: x, downloadURL: "https://a.example.com"}, {name: x, downloadURL: "https://b.example.com"}]}}`: "spec.master.plugins[1].downloadURL",
+	} {
+		if _, errs := New(resourceOf(t, spec), Platform{}); len(errs) != 1 || errs[0].Field != want {
+			t.Errorf("%s: %v", spec, errs)
+		}
+	}
+}
+
+func TestABuildGetsNoSecretOrClaimOfItsController(t *testing.T) {
+	got := read(t, `{expose: {host: ci.example.com, tlsSecretName: tls}, groovyScripts: {secret: {name: groovy}, configurations: [{name: c}]},
+		backup: {containerName: b, action: {exec: {command: [x]}}}, restore: {containerName: b, action: {exec: {command: [x]}}},
+		master: {envFrom: [{secretRef: {name: env}}], containers: [
+			{name: b, image: img, volumeMounts: [{name: a, mountPath: /a}]}, {name: c, image: img, volumeMounts: [{name: c, mountPath: /c}]}],
+		volumes: [{name: a, persistentVolumeClaim: {claimName: archives}}, {name: c, persistentVolumeClaim: {claimName: cache}}]}}`).Protected()
+	if !slices.Equal(got.Secrets, []string{"groovy", "env", "tls"}) || !slices.Equal(got.Claims, []string{"archives"}) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -2,6 +2,8 @@ package instance
 
 import (
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	"majordomo/internal/bundle"
 )
 
 // Labels and annotations of the objects of a Jenkins.
@@ -18,7 +20,16 @@ const (
 	NoStoreAnnotation = "jenkins.io/no-store"
 	// PodHashAnnotation holds the Instance.PodHash that a pod was made from.
 	PodHashAnnotation = "jenkins.io/pod-hash"
+	// KeysAnnotation lists the pod's labels and annotations that came from the spec, so that they can go with it.
+	KeysAnnotation = "jenkins.io/metadata-keys"
+	// SidecarAnnotation keeps a pod's backup commands with it: the spec may be invalid, or describe the next pod.
+	SidecarAnnotation = "jenkins.io/sidecar-backup"
+	// AdoptedAnnotation holds the adoption of a pod that the Jenkins Operator made.
+	AdoptedAnnotation = "jenkins.io/adopted"
 )
+
+// ownPodAnnotations steer the manager, so a resource may not set them.
+var ownPodAnnotations = []string{NoStoreAnnotation, PodHashAnnotation, KeysAnnotation, SidecarAnnotation, AdoptedAnnotation, bundle.ReportAnnotation}
 
 // MasterContainer names the container that runs Jenkins.
 const MasterContainer = "jenkins-master"

@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -48,20 +49,30 @@ func (in *Instance) readPlugins() field.ErrorList {
 
 	position := map[string]int{}
 	for _, plugin := range slices.Concat(listed, own) {
+		if plugin.Version == "latest" {
+			plugin.Version = ""
+		}
 		errs = append(errs, plugin.validate()...)
-		at, seen := position[plugin.Name]
-		switch {
-		case !seen:
+		if at, seen := position[plugin.Name]; seen {
+			errs = append(errs, plugin.mergeInto(&in.Plugins[at])...)
+		} else {
 			position[plugin.Name] = len(in.Plugins)
 			in.Plugins = append(in.Plugins, plugin.Plugin)
-		case in.Plugins[at] == v1alpha2.Plugin{Name: plugin.Name}:
-			in.Plugins[at] = plugin.Plugin
-		case plugin.Version != "" && plugin.Version != in.Plugins[at].Version:
-			errs = append(errs, field.Invalid(plugin.path.Child("version"), plugin.Version,
-				fmt.Sprintf("%s is also listed with version %s: keep one", plugin.Name, in.Plugins[at].Version)))
 		}
 	}
 	return errs
+}
+
+// mergeInto fills in what an earlier entry for the same plugin leaves open.
+func (p listedPlugin) mergeInto(earlier *v1alpha2.Plugin) field.ErrorList {
+	earlier.Version, earlier.DownloadURL = cmp.Or(earlier.Version, p.Version), cmp.Or(earlier.DownloadURL, p.DownloadURL)
+	switch {
+	case p.Version != "" && p.Version != earlier.Version:
+		return field.ErrorList{field.Invalid(p.path.Child("version"), p.Version, fmt.Sprintf("%s is also listed with version %s: keep one", p.Name, earlier.Version))}
+	case p.DownloadURL != "" && p.DownloadURL != earlier.DownloadURL:
+		return field.ErrorList{field.Invalid(p.path.Child("downloadURL"), field.OmitValueType{}, p.Name+" is also listed with another downloadURL: keep one")}
+	}
+	return nil
 }
 
 func (in *Instance) listsPlugin(name string) bool {
@@ -92,9 +103,6 @@ func parsePluginList(list v1alpha2.PluginList, path *field.Path) ([]listedPlugin
 				errs = append(errs, field.TypeInvalid(plugin.path.Child(key), field.OmitValueType{},
 					"put it in quotes: YAML reads an unquoted 0.20 as the number 0.2"))
 			}
-		}
-		if plugin.Version == "latest" {
-			plugin.Version = ""
 		}
 		plugins = append(plugins, plugin)
 	}

@@ -22,13 +22,19 @@ func (in *Instance) Protected() podguard.Protected {
 		own.Containers = append(own.Containers, corev1.Container{Env: container.Env, EnvFrom: container.EnvFrom})
 	}
 	protected.Secrets = slices.Concat(protected.Secrets, podguard.Secrets(&own), in.notificationSecrets())
+	if expose := in.Spec.Expose; expose != nil && expose.TLSSecretName != "" {
+		protected.Secrets = append(protected.Secrets, expose.TLSSecretName)
+	}
 	protected.Claims = slices.DeleteFunc([]string{in.homeClaim(), in.historyClaim()}, func(name string) bool { return name == "" })
 
 	// Whatever the backup sidecar mounts holds history.
 	for _, container := range in.Spec.Master.Containers[1:] {
+		if container.Name != in.Spec.Backup.ContainerName {
+			continue
+		}
 		for _, volume := range in.Spec.Master.Volumes {
 			mounted := slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume.Name })
-			if mounted && container.Name == in.Spec.Backup.ContainerName && volume.PersistentVolumeClaim != nil {
+			if mounted && volume.PersistentVolumeClaim != nil {
 				protected.Claims = append(protected.Claims, volume.PersistentVolumeClaim.ClaimName)
 			}
 		}

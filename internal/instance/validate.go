@@ -16,6 +16,9 @@ import (
 	"majordomo/api/v1alpha2"
 )
 
+// maxReferences bounds the requests of one reconcile, and the watches of a supervisor.
+const maxReferences = 1000
+
 var specPath = field.NewPath("spec")
 
 func (in *Instance) validate() field.ErrorList {
@@ -75,10 +78,10 @@ func (in *Instance) validateRoles() field.ErrorList {
 	var errs field.ErrorList
 	for i, role := range in.Spec.Roles {
 		path := specPath.Child("roles").Index(i)
-		errs = slices.Concat(errs,
+		errs = append(errs, slices.Concat(
 			oneOf(path.Child("kind"), role.Kind, "Role", "ClusterRole"),
 			oneOf(path.Child("apiGroup"), role.APIGroup, rbacv1.GroupName),
-			required(path.Child("name"), role.Name, "name the role"))
+			required(path.Child("name"), role.Name, "name the role"))...)
 	}
 	return errs
 }
@@ -96,8 +99,13 @@ func validateCustomization(files v1alpha2.Customization, path *field.Path) field
 }
 
 func (in *Instance) validateReferenceNames() field.ErrorList {
+	references := in.References()
+	if len(references) > maxReferences {
+		return field.ErrorList{field.Forbidden(references[maxReferences].Path,
+			fmt.Sprintf("the resource names ConfigMaps, Secrets and claims %d times, and the limit is %d: merge some, or use envFrom", len(references), maxReferences))}
+	}
 	var errs field.ErrorList
-	for _, reference := range in.References() {
+	for _, reference := range references {
 		if len(validation.IsDNS1123Subdomain(reference.Name)) > 0 {
 			errs = append(errs, field.Invalid(reference.Path, reference.Name,
 				fmt.Sprintf("no %s can have this name: use lower-case letters, digits, dashes and dots", reference.Kind)))

@@ -107,10 +107,10 @@ func (in *Instance) validateNetworkPolicy() field.ErrorList {
 			errs = append(errs, field.Invalid(at, field.OmitValueType{}, "set either ipBlock, or one or both of namespaceSelector and podSelector"))
 		}
 		var strict metavalidation.LabelSelectorValidationOptions
-		errs = slices.Concat(errs,
+		errs = append(errs, slices.Concat(
 			metavalidation.ValidateLabelSelector(peer.PodSelector, strict, at.Child("podSelector")),
 			metavalidation.ValidateLabelSelector(peer.NamespaceSelector, strict, at.Child("namespaceSelector")),
-			validateIPBlock(peer.IPBlock, at.Child("ipBlock")))
+			validateIPBlock(peer.IPBlock, at.Child("ipBlock")))...)
 	}
 	return errs
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -46,8 +47,15 @@ func validateClaim(claim *v1alpha2.Claim, path *field.Path) field.ErrorList {
 	case claim == nil:
 	case claim.ClaimName != "" && (claim.Size != nil || claim.StorageClassName != nil):
 		return field.ErrorList{field.Forbidden(path.Child("claimName"), "an existing claim has its own size and class: remove those, or claimName")}
-	case claim.Size != nil && claim.Size.CmpInt64(1<<20) < 0:
-		return field.ErrorList{field.Invalid(path.Child("size"), claim.Size.String(), "this is a number of bytes: give a unit, as in 10Gi")}
+	case claim.Size != nil:
+		return validateSize(claim.Size, path.Child("size"))
+	}
+	return nil
+}
+
+func validateSize(size *resource.Quantity, path *field.Path) field.ErrorList {
+	if size.CmpInt64(1<<20) < 0 {
+		return field.ErrorList{field.Invalid(path, size.String(), "this is a number of bytes: give a unit, as in 10Gi")}
 	}
 	return nil
 }

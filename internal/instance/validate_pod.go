@@ -20,11 +20,18 @@ import (
 func (in *Instance) validatePod() field.ErrorList {
 	master := &in.Spec.Master
 	errs := validateMetadata(master.Labels, master.Annotations, masterPath)
+	for _, key := range ownPodAnnotations {
+		if _, set := master.Annotations[key]; set {
+			errs = append(errs, field.Forbidden(masterPath.Child("annotations").Key(key), "this annotation is set for you: remove it"))
+		}
+	}
 	if *master.TerminationGracePeriodSeconds < 0 {
 		errs = append(errs, field.Invalid(masterPath.Child("terminationGracePeriodSeconds"), *master.TerminationGracePeriodSeconds, "use 0 or more"))
 	}
 	if master.Persistence != nil && master.HomeSizeLimit != nil {
 		errs = append(errs, field.Forbidden(masterPath.Child("homeSizeLimit"), "the home is on a claim: set persistence.size instead"))
+	} else if size := master.HomeSizeLimit; size != nil && !size.IsZero() { // zero is no limit
+		errs = append(errs, validateSize(size, masterPath.Child("homeSizeLimit"))...)
 	}
 
 	volumes := map[string]bool{}

@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,6 +12,12 @@ import (
 	"majordomo/api/v1alpha2"
 )
 
+// Limits of seed jobs. The result of each must fit in the supervisor's report.
+const (
+	MaxSeedJobs     = 500
+	MaxSeedIDLength = 200
+)
+
 func (in *Instance) validateSeeds() field.ErrorList {
 	agent, agentPath := in.Spec.SeedAgent, specPath.Child("seedAgent")
 	errs := slices.Concat(
@@ -19,6 +26,9 @@ func (in *Instance) validateSeeds() field.ErrorList {
 		validateMetadata(agent.Labels, agent.Annotations, agentPath),
 		validateKnownHosts(in.Spec.SSHKnownHosts),
 	)
+	if count := len(in.Spec.SeedJobs); count > MaxSeedJobs {
+		return append(errs, field.TooMany(specPath.Child("seedJobs"), count, MaxSeedJobs))
+	}
 	ids := map[string]bool{}
 	for i, seed := range in.Spec.SeedJobs {
 		path := specPath.Child("seedJobs").Index(i)
@@ -40,8 +50,8 @@ func (in *Instance) validateSeed(seed v1alpha2.SeedJob, path *field.Path) field.
 		required(path.Child("targets"), seed.Targets, "give a pattern for the Job DSL files, such as jobs/*.groovy"),
 	)
 	const unsafe = `?*/\%!@#$^&|<>[]:;`
-	if strings.ContainsAny(seed.ID, unsafe) || strings.TrimSpace(seed.ID) != seed.ID || len(seed.ID) > 200 {
-		errs = append(errs, field.Invalid(path.Child("id"), seed.ID, "it becomes a job's name: use at most 200 characters, and none of "+unsafe))
+	if strings.ContainsAny(seed.ID, unsafe) || strings.TrimSpace(seed.ID) != seed.ID || len(seed.ID) > MaxSeedIDLength {
+		errs = append(errs, field.Invalid(path.Child("id"), seed.ID, fmt.Sprintf("it becomes a job's name: use at most %d characters, and none of %s", MaxSeedIDLength, unsafe)))
 	}
 	if seed.GitHubPushTrigger && !in.listsPlugin("github") {
 		errs = append(errs, field.Forbidden(path.Child("githubPushTrigger"), "add the plugin github to spec.master.plugins"))

@@ -22,6 +22,8 @@ type configuration struct {
 	fingerprint string
 	credentials map[string][]byte
 	keys        map[string][]byte
+	// variables holds those of each CasC file, by its index, once check has passed.
+	variables map[int][]variable
 
 	installer *plugins.Installer
 	lock      *plugins.Lock
@@ -56,8 +58,14 @@ func (s *supervisor) load(ctx context.Context, revision bundle.Revision) (*confi
 	return config, nil
 }
 
-// check finds what is wrong with the Secrets, before Jenkins hears of them.
-func (c *configuration) check() error {
+// check reads the CasC files' variables and the seeds' Secrets, and finds what is wrong before Jenkins hears of it.
+func (c *configuration) check() (err error) {
+	c.variables = map[int][]variable{}
+	for i, file := range c.CasC.Files {
+		if c.variables[i], err = findVariables(file.Text); err != nil {
+			return refusal(bundle.UserStage, bridge.CasCFailed, "%s, %v", file.Source(), err)
+		}
+	}
 	for _, seed := range c.Seeds {
 		if _, err := seedCredential(seed, c.secrets[seed.Secret]); err != nil {
 			return refusal(bundle.UserStage, "SeedCredentialInvalid", "seed job %s: Secret %s: %v", seed.ID, seed.Secret, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -39,20 +40,25 @@ func (s *supervisor) serveControl() error {
 // guardBuildPod judges a pod that the Kubernetes plugin is about to create.
 func (s *supervisor) guardBuildPod(w http.ResponseWriter, r *http.Request) {
 	var pod corev1.Pod
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxPodSize)).Decode(&pod); err != nil {
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxPodSize)).Decode(&pod); errors.As(err, new(*http.MaxBytesError)) {
+		http.Error(w, fmt.Sprintf("this pod is over the limit of %d MiB: make its template smaller", maxPodSize>>20), http.StatusRequestEntityTooLarge)
+		return
+	} else if err != nil {
 		http.Error(w, "this pod is not valid: "+err.Error(), http.StatusBadRequest)
 		return
 	}
 	rules := s.buildPods.Load()
-	keys, err := s.poolKeys(r.Context(), &pod)
-	if err != nil {
-		http.Error(w, "the pod's Secrets could not be checked: "+err.Error(), http.StatusServiceUnavailable)
-		return
-	}
-	if gained := podguard.Check(&pod, podguard.Protected{Secrets: append(keys, rules.Secrets...), Claims: rules.Claims}); len(gained) > 0 && !rules.AllowControllerAccess {
-		http.Error(w, fmt.Sprintf("a build pod may not use the controller's %s. Give the build its own, or set spec.buildPods.allowControllerAccess in the Jenkins resource.",
-			strings.Join(gained, ", ")), http.StatusForbidden)
-		return
+	if !rules.AllowControllerAccess {
+		keys, err := s.poolKeys(r.Context(), &pod)
+		if err != nil {
+			http.Error(w, "the pod's Secrets could not be checked: "+err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		if gained := podguard.Check(&pod, podguard.Protected{Secrets: append(keys, rules.Secrets...), Claims: rules.Claims}); len(gained) > 0 {
+			http.Error(w, fmt.Sprintf("a build pod may not use the controller's %s. Give the build its own, or set spec.buildPods.allowControllerAccess in the Jenkins resource.",
+				strings.Join(gained, ", ")), http.StatusForbidden)
+			return
+		}
 	}
 	if !rules.KeepSecurityContext {
 		podguard.Restrict(&pod.Spec, rules.AssignedUser)

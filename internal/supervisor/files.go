@@ -29,8 +29,8 @@ func layFiles(config *configuration) error {
 // ${...} inside a password as a variable. A value that only goes through a function stays exact.
 func cascValues(config *configuration) map[string][]byte {
 	exact, values := config.values(config.CasC), config.values(config.CasC)
-	for _, file := range config.CasC.Files {
-		for _, variable := range findVariables(file.Text) {
+	for _, variables := range config.variables {
+		for _, variable := range variables {
 			if value, supplied := exact[variable.key]; supplied && !variable.nested {
 				values[variable.key] = bytes.ReplaceAll(value, []byte("${"), []byte("^${"))
 			}

@@ -59,14 +59,14 @@ func planCasC(applied, next *configuration, live bool) *bridge.CasC {
 	}
 	plan, values := &bridge.CasC{Merge: next.MergeCasC}, next.values(next.CasC)
 	for i, file := range next.CasC.Files {
-		if isBlankYAML(file.Text) {
+		if blankYAML.MatchString(file.Text) {
 			continue
 		}
 		plan.Files = append(plan.Files, bridge.File{
 			Path: cascPath(i), Source: file.Source(), HasRealm: strings.Contains(file.Text, "securityRealm"),
 			Check: live && !next.MergeCasC && (applied == nil || !slices.Contains(applied.CasC.Files, file)),
 		})
-		for _, variable := range findVariables(file.Text) {
+		for _, variable := range next.variables[i] {
 			if _, supplied := values[variable.key]; !supplied && !variable.optional && !strings.EqualFold(os.Getenv(strictVariables), "false") {
 				plan.Variables = append(plan.Variables, bridge.Variable{Key: variable.key, Source: file.Source(), Line: variable.line})
 			}
@@ -78,9 +78,8 @@ func planCasC(applied, next *configuration, live bool) *bridge.CasC {
 	return plan
 }
 
-var yamlContent = regexp.MustCompile(`(?m)^\s*[^#\s-]`)
-
-func isBlankYAML(text string) bool { return !yamlContent.MatchString(text) }
+// blankYAML has only comments and document markers.
+var blankYAML = regexp.MustCompile(`^(?:\s|---|#.*)*$`)
 
 // planGroovy runs only the scripts that changed, or whose Secrets did.
 func planGroovy(applied, next *configuration) *bridge.Groovy {

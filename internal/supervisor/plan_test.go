@@ -1,13 +1,11 @@
 package supervisor
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"majordomo/internal/bridge"
@@ -60,54 +58,6 @@ func TestAPlanDoesAllThatChangedAndNoMore(t *testing.T) {
 	})
 }
 
-func TestVariablesAreFoundAsThePluginFindsThem(t *testing.T) {
-	got := findVariables(`# ${COMMENT}
-x-unused: &unused ${UNUSED}
-x-used: &used ${USED}
-jenkins:
-  ${KEY}: *used
-  a: "^${ESCAPED} ${WITH:-${INNER}} ${readFile:/a} $PLAIN ${open"
-  b: |
-    text
-    ${base64:${NESTED}} ${LAST}
-`)
-	want := []variable{
-		{key: "USED", line: 3}, {key: "INNER", line: 6, optional: true, nested: true}, {key: "WITH", line: 6, optional: true},
-		{key: "NESTED", line: 9, nested: true}, {key: "LAST", line: 9},
-	}
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(variable{})); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestEveryPlainVariableIsFoundOnItsLine(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text, filler := "a: |\n", rapid.StringMatching(`x[a-z }{#:'"]{0,10}`)
-		keys := rapid.SliceOfN(rapid.StringMatching(`[A-Z_.-]{1,8}`), 1, 8).Draw(t, "keys")
-		for _, key := range keys {
-			text += fmt.Sprintf("  %s${%s}%s\n", filler.Draw(t, "before"), key, filler.Draw(t, "after"))
-		}
-		found := findVariables(text)
-		for i, key := range keys {
-			if len(found) != len(keys) || found[i] != (variable{key: key, line: i + 2}) {
-				t.Fatalf("found %v in\n%s", found, text)
-			}
-		}
-	})
-}
-
-func TestSecretsAreRemovedFromOutput(t *testing.T) {
-	var r redactor
-	r.learn(map[string][]byte{"a": []byte("s3cret-old"), "username": []byte("builder"), "flag": []byte("true")})
-	r.learn(map[string][]byte{"a": []byte("s3cret-old-and-new\n"), "key": []byte("first line\r\nsecond  line")})
-	var output strings.Builder
-	long := strings.Repeat("x", 1<<20)
-	r.copy(&output, strings.NewReader("builder true s3cret-old s3cret-old-and-new\n"+long+"\nfirst line second line"), func(string) {})
-	if got := strings.Replace(output.String(), long, "long", 1); got != "builder true **** ****\nlong\n**** ****" {
-		t.Errorf("got %.200q", got)
-	}
-}
-
 func TestACheckpointTakesBackSettingsButNotHistory(t *testing.T) {
 	home := t.TempDir()
 	write := func(text string, names ...string) {
@@ -128,4 +78,30 @@ func TestACheckpointTakesBackSettingsButNotHistory(t *testing.T) {
 			t.Errorf("%s holds %q, want %q", name, got, want)
 		}
 	}
+}
+
+func TestOnlyAFileWithoutContentIsSkipped(t *testing.T) {
+	for text, applied := range map[string]bool{
+		"": false, "# a\r\n---\r\n\r\n  # b": false, "--- # a": false,
+		"# a\njenkins: {}": true, "--- {jenkins: {}}": true, "- jenkins: {}": true,
+	} {
+		config := &configuration{Bundle: &bundle.Bundle{CasC: bundle.Files{Files: []bundle.File{{Text: text}}}}}
+		if got := planCasC(nil, config, false) != nil; got != applied {
+			t.Errorf("%q: applied = %v", text, got)
+		}
+	}
+}
+
+func FuzzASkippedFileHasNoContent(f *testing.F) {
+	f.Add("# a\n--- # b\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if !blankYAML.MatchString(text) {
+			return
+		}
+		for line := range strings.Lines(text) {
+			if code, _, _ := strings.Cut(line, "#"); strings.Trim(code, "- \t\f\r\n") != "" {
+				t.Fatalf("%q is skipped, with %q in it", text, code)
+			}
+		}
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -11,8 +12,15 @@ import (
 	"majordomo/internal/bundle"
 )
 
-// maxMessage keeps a message readable in a condition.
-const maxMessage = 1500
+const (
+	// maxMessage keeps a message readable in a condition.
+	maxMessage = 1500
+	// maxSeedDetails is shared by all failed seed jobs: a pod's annotations may have only 256 KiB.
+	maxSeedDetails = 16 << 10
+)
+
+// urlLogin is in no Secret if it was written into a repository's URL, and Git repeats it when it fails.
+var urlLogin = regexp.MustCompile(`(https?://)[^/\s]+@`)
 
 // reporter keeps the pod's annotation equal to the report, and writes only when that changes.
 type reporter struct {
@@ -73,17 +81,23 @@ func (r *reporter) encode() (string, error) {
 	if report.Lock == r.cluster.latest().Lock {
 		report.Lock = ""
 	}
-	texts := []*string{&report.History.Message, &report.History.Notice}
+	clean := func(text string, limit int) string {
+		return bundle.Shorten(urlLogin.ReplaceAllString(r.redactor.text(text), "$1****@"), limit)
+	}
+	report.History.Message, report.History.Notice = clean(report.History.Message, maxMessage), clean(report.History.Notice, maxMessage)
 	if report.Problem != nil {
 		report.Problem = new(*report.Problem)
-		texts = append(texts, &report.Problem.Message)
+		report.Problem.Message = clean(report.Problem.Message, maxMessage)
+	}
+	failed := 0
+	for _, seed := range report.Seeds {
+		if seed.Detail != "" {
+			failed++
+		}
 	}
 	report.Seeds = slices.Clone(report.Seeds)
-	for i := range report.Seeds {
-		texts = append(texts, &report.Seeds[i].Detail)
-	}
-	for _, text := range texts {
-		*text = bundle.Shorten(r.redactor.text(*text), maxMessage)
+	for i, seed := range report.Seeds {
+		report.Seeds[i].Detail = clean(seed.Detail, min(maxMessage, maxSeedDetails/max(failed, 1)))
 	}
 	encoded, err := json.Marshal(report)
 	return string(encoded), err

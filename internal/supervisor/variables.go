@@ -1,6 +1,8 @@
 package supervisor
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -9,6 +11,9 @@ import (
 
 // strictVariables, if false, lets a ${KEY} that nothing supplies become empty, as the plugin has it.
 const strictVariables = "CASC_STRICT_SECRET_RESOLUTION"
+
+// maxNesting is how many variables may stand one inside the other. Each level reads the inner ones again.
+const maxNesting = 32
 
 // variable is one ${KEY} in a CasC file.
 type variable struct {
@@ -24,12 +29,11 @@ type variable struct {
 var helper = regexp.MustCompile(`(?i)^(base64|fileBase64|readFileBase64|file|readFile|sysProp|decodeBase64|json|trim):`)
 
 // findVariables lists the variables in a CasC file's values. YAML that does not parse is Jenkins' to refuse.
-func findVariables(text string) []variable {
+func findVariables(text string) (found []variable, err error) {
 	var document yaml.Node
 	if yaml.Unmarshal([]byte(text), &document) != nil {
-		return nil
+		return nil, nil
 	}
-	var found []variable
 	seen := map[*yaml.Node]bool{}
 	var walk func(node *yaml.Node, root bool)
 	walk = func(node *yaml.Node, root bool) {
@@ -45,15 +49,16 @@ func findVariables(text string) []variable {
 			}
 		}
 		if node.Kind == yaml.ScalarNode {
-			found = append(found, scalarVariables(node)...)
+			inScalar, tooDeep := scalarVariables(node)
+			found, err = append(found, inScalar...), cmp.Or(err, tooDeep)
 		}
 	}
 	walk(&document, false)
-	return found
+	return found, err
 }
 
-func scalarVariables(node *yaml.Node) []variable {
-	type opening struct{ at, line, firstInner int }
+func scalarVariables(node *yaml.Node) ([]variable, error) {
+	type opening struct{ at, line, firstInner, depth int }
 	var found []variable
 	var open []opening
 	line, text := node.Line, node.Value
@@ -65,10 +70,18 @@ func scalarVariables(node *yaml.Node) []variable {
 		case text[i] == '\n' && node.Style&yaml.LiteralStyle != 0:
 			line++
 		case strings.HasPrefix(text[i:], "${") && (i == 0 || text[i-1] != '^'):
-			open = append(open, opening{i + len("${"), line, len(found)})
+			open = append(open, opening{i + len("${"), line, len(found), 1})
 		case text[i] == '}' && len(open) > 0:
 			last := open[len(open)-1]
 			open = open[:len(open)-1]
+			// Counted as they close, since a ${ that never does is only text.
+			if last.depth > maxNesting {
+				return nil, fmt.Errorf("line %d: variables are nested over the limit of %d deep: write ^${ for the text itself", last.line, maxNesting)
+			}
+			if len(open) > 0 {
+				outer := &open[len(open)-1]
+				outer.depth = max(outer.depth, last.depth+1)
+			}
 			key, _, optional := strings.Cut(text[last.at:i], ":-")
 			for inner := last.firstInner; inner < len(found) && optional; inner++ {
 				found[inner].optional = true
@@ -78,5 +91,5 @@ func scalarVariables(node *yaml.Node) []variable {
 			}
 		}
 	}
-	return found
+	return found, nil
 }

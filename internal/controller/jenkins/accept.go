@@ -87,7 +87,7 @@ func (p *pass) readReferences(ctx context.Context, in *instance.Instance, watche
 		if !found {
 			missing = append(missing, fmt.Sprintf("%s %s does not exist: create it, or correct %s", reference.Kind, reference.Name, reference.Path))
 		} else if configMap, ok := object.(*corev1.ConfigMap); ok {
-			configMaps[reference.Name] = configMap.Data
+			configMaps.Add(reference.Name, configMap)
 		}
 	}
 	if len(missing) > 0 {

@@ -14,10 +14,7 @@ import (
 	"majordomo/internal/instance"
 )
 
-// adoptedAnnotation holds the adoption of a pod that the Jenkins Operator made.
-const adoptedAnnotation = "jenkins.io/adopted"
-
-// adoption is how we found such a pod. It has no supervisor, so it serves as it is until something changes.
+// adoption is how we found a pod of the Jenkins Operator. It has no supervisor, so it serves as it is until something changes.
 type adoption struct {
 	// Input is the hash of what it stands for. It is empty until the spec is valid.
 	Input string `json:"input,omitempty"`
@@ -35,7 +32,7 @@ type adoption struct {
 
 func (p *pass) adopted() bool { return p.pod != nil && podHash(p.pod) == "" }
 
-func (p *pass) adoption() *adoption { return annotation[adoption](p.pod, adoptedAnnotation) }
+func (p *pass) adoption() *adoption { return annotation[adoption](p.pod, instance.AdoptedAnnotation) }
 
 // findUnlabelledPod looks past the cache, where the Jenkins Operator's pod lacks the label to be.
 // Its backups must go on even while the spec is invalid.
@@ -80,7 +77,7 @@ func (p *pass) adopt(ctx context.Context) error {
 	if input == found.Input || p.sidecar() == nil {
 		noteSidecar(next, commands)
 	}
-	annotate(next, adoptedAnnotation, found)
+	annotate(next, instance.AdoptedAnnotation, found)
 
 	if p.status.ProvisionStartTime != nil {
 		p.status.ProvisionStartTime = &p.pod.CreationTimestamp // or it would count as a new pod

@@ -19,12 +19,8 @@ import (
 	"majordomo/internal/version"
 )
 
-const (
-	// recreateDelay keeps a pod that a node refuses at once from becoming a busy loop.
-	recreateDelay = 10 * time.Second
-	// keysAnnotation lists the labels and annotations that came from the spec, so that they can go with it.
-	keysAnnotation = "jenkins.io/metadata-keys"
-)
+// recreateDelay keeps a pod that a node refuses at once from becoming a busy loop.
+const recreateDelay = 10 * time.Second
 
 // runPod keeps one pod of the target revision. It decides by hash, never from the live pod, which others mutate.
 func (p *pass) runPod(ctx context.Context) error {
@@ -145,7 +141,7 @@ func (p *pass) keepPod(ctx context.Context) error {
 }
 
 func setMetadata(pod *corev1.Pod, in *instance.Instance) {
-	for key := range strings.FieldsSeq(pod.Annotations[keysAnnotation]) {
+	for key := range strings.FieldsSeq(pod.Annotations[instance.KeysAnnotation]) {
 		if label, isLabel := strings.CutPrefix(key, "label:"); isLabel {
 			delete(pod.Labels, label)
 		} else {
@@ -158,5 +154,5 @@ func setMetadata(pod *corev1.Pod, in *instance.Instance) {
 		keys = append(keys, "label:"+label)
 	}
 	pod.Labels, pod.Annotations = labels.Merge(pod.Labels, meta.Labels), labels.Merge(pod.Annotations, meta.Annotations)
-	pod.Annotations[keysAnnotation] = strings.Join(keys, " ")
+	pod.Annotations[instance.KeysAnnotation] = strings.Join(keys, " ")
 }

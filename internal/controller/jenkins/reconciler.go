@@ -41,7 +41,7 @@ type pass struct {
 	// status is written at the end, if it differs from the resource's.
 	status *v1alpha2.JenkinsStatus
 
-	// in is nil if the spec is invalid, and bundle also if something that it names is missing.
+	// in is nil if the spec is invalid, and bundle also if something that it names is missing, or it cannot be stored.
 	in     *instance.Instance
 	bundle *bundle.Bundle
 

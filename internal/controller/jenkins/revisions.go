@@ -27,6 +27,8 @@ func (p *pass) recordRevisions(ctx context.Context) error {
 		wanted := p.in.Revision(p.bundle)
 		if refused = p.storeBundle(ctx, wanted.ID); refused == nil {
 			p.state.Wanted = wanted
+		} else {
+			p.bundle = nil // or the status would list its files as in force
 		}
 	}
 	if err := p.judge(ctx); err != nil {

@@ -118,7 +118,7 @@ func Slim(object any) (any, error) {
 		// On a Secret, this annotation holds the values.
 		delete(accessor.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	}
-	if configMap, ok := object.(*corev1.ConfigMap); ok {
+	if configMap, ok := object.(*corev1.ConfigMap); ok && configMap.Labels[revisionLabel] != "" {
 		configMap.BinaryData = nil
 	}
 	return object, nil

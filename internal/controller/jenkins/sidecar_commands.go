@@ -14,13 +14,11 @@ import (
 	"k8s.io/client-go/util/exec"
 
 	"majordomo/api/v1alpha2"
+	"majordomo/internal/instance"
 	"majordomo/internal/podaccess"
 )
 
 const (
-	// sidecarAnnotation keeps a pod's commands with it: the spec may be invalid, or describe the next pod.
-	sidecarAnnotation = "jenkins.io/sidecar-backup"
-
 	queryTimeout   = 2 * time.Minute
 	backupTimeout  = 30 * time.Minute
 	restoreTimeout = 2 * time.Hour
@@ -79,11 +77,11 @@ func sidecarOf(spec *v1alpha2.JenkinsSpec) *sidecar {
 // noteSidecar records on a pod the commands that it was made for.
 func noteSidecar(pod *corev1.Pod, s *sidecar) {
 	if s != nil {
-		annotate(pod, sidecarAnnotation, s)
+		annotate(pod, instance.SidecarAnnotation, s)
 	}
 }
 
-func (p *pass) sidecar() *sidecar { return annotation[sidecar](p.pod, sidecarAnnotation) }
+func (p *pass) sidecar() *sidecar { return annotation[sidecar](p.pod, instance.SidecarAnnotation) }
 
 func (p *pass) access(pod string) podaccess.Pod {
 	return podaccess.Pod{Config: p.errands.config, Namespace: p.jenkins.Namespace, Name: pod}

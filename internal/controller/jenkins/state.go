@@ -20,6 +20,8 @@ import (
 // revisionLabel marks a bundle's ConfigMap.
 const revisionLabel = "jenkins.io/revision"
 
+const tooLarge = "ConfigurationTooLarge"
+
 func (p *pass) loadState(ctx context.Context) error {
 	var object corev1.ConfigMap
 	found, err := find(ctx, p.client, p.key(bundle.StateName(p.jenkins.Name)), &object)
@@ -64,7 +66,7 @@ func (p *pass) storeBundle(ctx context.Context, id string) error {
 	}
 	packed, err := p.bundle.Encode()
 	if err != nil {
-		return stalled("ConfigurationTooLarge", "%v", err)
+		return stalled(tooLarge, "%v", err)
 	}
 	resource, err := json.Marshal(v1alpha2.Jenkins{Spec: p.jenkins.Spec, ObjectMeta: metav1.ObjectMeta{
 		Name: p.jenkins.Name, Namespace: p.jenkins.Namespace, Annotations: map[string]string{
@@ -74,6 +76,10 @@ func (p *pass) storeBundle(ctx context.Context, id string) error {
 	}})
 	if err != nil {
 		return err
+	}
+	if len(packed)+len(resource) > corev1.MaxSecretSize { // a ConfigMap's limit too
+		return stalled(tooLarge, "the spec (%d KiB) and its compressed configuration (%d KiB) are over the limit of 1 MiB: move large values into the image or a volume",
+			len(resource)>>10, len(packed)>>10)
 	}
 	object = &corev1.ConfigMap{
 		ObjectMeta: p.in.Meta(bundle.Name(p.jenkins.Name, id)), Immutable: new(true),

@@ -1,0 +1,62 @@
+package instance
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"majordomo/api/v1alpha2"
+)
+
+func FuzzAPluginListMeansTheSameOnceWrittenOut(f *testing.F) {
+	f.Add(`[{"name": "git", "version": "latest"}, {"name": "x", "version": "1"}, {"name": "x", "downloadURL": "https://a.example.com"}]`)
+	f.Add(`{"x:1": ["y:2"], "z:latest": ["y:2", "z:3"]}`)
+	f.Fuzz(func(t *testing.T, raw string) {
+		read := func(list v1alpha2.PluginList) ([]v1alpha2.Plugin, bool) {
+			in := &Instance{Spec: v1alpha2.JenkinsSpec{Master: v1alpha2.Master{Plugins: list}}}
+			valid := len(in.readPlugins()) == 0
+			return in.Plugins, valid
+		}
+		plugins, valid := read(v1alpha2.PluginList{Raw: []byte(raw)})
+		if again, _ := read(v1alpha2.NewPluginList(plugins...)); valid && !slices.Equal(plugins, again) {
+			t.Fatalf("%v became %v", plugins, again)
+		}
+	})
+}
+
+func FuzzAPrefixIsOnePathThatReadsBack(f *testing.F) {
+	f.Add(`--word '--prefix=ci/' --prefix="//a/b"`)
+	f.Fuzz(func(t *testing.T, options string) {
+		prefix := pathPrefix(options)
+		if prefix != "" && prefix[0] != '/' || strings.HasSuffix(prefix, "/") || pathPrefix("--prefix="+prefix) != prefix {
+			t.Fatalf("%q gives %q", options, prefix)
+		}
+	})
+}
+
+// The manager indexes invalid resources too, and makes a rolled-back pod from a stored spec.
+func FuzzAValidSpecRendersAndKeepsItsHashWhenStored(f *testing.F) {
+	f.Add(`{"master": {"image": "img:1", "env": [{"name": "JENKINS_OPTS", "value": "--prefix=ci"}], "containers": [{"name": "b", "image": "img"}], "persistence": {}}}`)
+	f.Add(`{"expose": {"host": "a.example.com:8", "gateway": {"name": "g"}}, "history": {"s3": {"bucket": "b"}}, "networkPolicy": {"from": [{"podSelector": {}}]}}`)
+	f.Add(`{"seedJobs": [{"id": "a", "repositoryUrl": "u", "repositoryBranch": "b", "targets": "t"}], "sshKnownHosts": "# a", "trustedCA": {"name": "a", "key": "k"}}`)
+	f.Fuzz(func(t *testing.T, spec string) {
+		resource := &v1alpha2.Jenkins{}
+		resource.Name = "a"
+		if json.Unmarshal([]byte(spec), &resource.Spec) != nil {
+			return
+		}
+		in, errs := New(resource, Platform{})
+		if in.References(); len(errs) > 0 {
+			return
+		}
+		in.Objects()
+		in.SeedAgent("")
+		in.Bundle(nil)
+		var stored v1alpha2.Jenkins
+		convert(resource, &stored)
+		if again, errs := New(&stored, Platform{}); len(errs) > 0 || again.PodHash != in.Pod(PodOptions{}).Annotations[PodHashAnnotation] {
+			t.Fatalf("once stored, the hash %s is %s: %v", in.PodHash, again.PodHash, errs)
+		}
+	})
+}
