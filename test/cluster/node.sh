@@ -1,7 +1,13 @@
 # shellcheck shell=bash
 # What runs inside the cluster's namespaces.
 
-daemon() { { "$@" || true; echo "$1" >>"$DIR/failed"; } &>"$DIR/log/$1.log" & }
+# A daemon that is killed with SIGKILL, as the soak does, starts again. Any other end is a failure.
+daemon() {
+  {
+    until "$@" || (($? != 137)); do sleep 1; done
+    echo "$1" >>"$DIR/failed"
+  } &>"$DIR/log/$1.log" &
+}
 
 cmd__enter() {
   join_cgroups

@@ -1,148 +1,177 @@
+//go:build linux
+
 package soak
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"maps"
-	"net/http"
+	"errors"
 	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/johannesboyne/gofakes3"
-	"github.com/johannesboyne/gofakes3/backend/s3mem"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"majordomo/internal/bundle"
+	"majordomo/internal/agents/kubernetes"
 	"majordomo/test/harness"
 )
 
-var faults = map[string]func(*soak){
-	"kill the manager": func(s *soak) {
-		_, _ = s.TryKubectl("delete", "pods", "--all", "--namespace="+harness.ManagerNamespace, "--grace-period=1", "--wait=false")
-	},
-	"kill the JVM":   func(s *soak) { _, _ = s.TryKubectl("exec", "jenkins-a", "--", "sh", "-c", "kill -9 -1") },
-	"delete the pod": func(s *soak) { _, _ = s.TryKubectl("delete", "pod", "jenkins-a", "--wait=false") },
-	"kill the supervisor": func(s *soak) {
-		s.blindly(func() { s.signalSupervisor(syscall.SIGKILL) })
-	},
-	"lose the node": func(s *soak) {
-		s.blindly(func() {
-			s.signalSupervisor(syscall.SIGSTOP)
-			_, _ = s.TryKubectl("delete", "pod", "jenkins-a", "--force", "--wait=false")
-			s.signalSupervisor(syscall.SIGKILL)
-		})
-	},
-	"freeze the API server": func(s *soak) {
-		signal("cmdline", "kube-apiserver\x00", syscall.SIGSTOP)
-		defer signal("cmdline", "kube-apiserver\x00", syscall.SIGCONT)
-		s.wait()
-	},
-	"cut the store off": func(s *soak) { s.failStore(&s.store.down) },
-	"fill the store":    func(s *soak) { s.failStore(&s.store.full) },
-	"edit CasC":         func(s *soak) { s.configure("") },
-	"break Groovy":      func(s *soak) { s.configure("throw new IllegalStateException('broken')") },
-	"change the pod":    func(s *soak) { s.patch(fmt.Sprintf(`{master: {env: [{name: A, value: "%d"}]}}`, s.random.Int())) },
-	"break the pod": func(s *soak) {
-		s.patch(`{master: {env: [{name: A, valueFrom: {secretKeyRef: {name: values, key: absent}}}]}}`)
-	},
+// A fault's strike returns what ends it, or nil if it is over at once.
+type fault struct {
+	name   string
+	strike func(*soak) (end func(), err error)
+	traits trait
 }
 
-func (s *soak) strike(ctx context.Context) map[string]int {
-	names, struck := slices.Sorted(maps.Keys(faults)), map[string]int{}
-	for ctx.Err() == nil {
-		name := names[s.random.IntN(len(names))]
-		s.t.Log(time.Now().Format(time.TimeOnly), name)
-		faults[name](s)
-		struck[name]++
-		s.wait()
-		// The other faults strike a Jenkins that has not recovered yet.
-		if s.random.IntN(3) > 0 {
-			_, _ = s.TryKubectl("wait", "--for=condition=Available", "jenkins/a", "--timeout=2m")
-			s.wait()
+type trait int
+
+const (
+	// long faults need a real Jenkins, or more time to heal than the short run has.
+	long trait = 1 << iota
+	// exclusive faults end before the next, which may need the API server.
+	exclusive
+	// mistakes are changes that stall the resource.
+	mistake
+)
+
+var errNoTarget = errors.New("there is none just now")
+
+var faults = []fault{
+	{"kill the manager", (*soak).killManager, long},
+	{"delete the manager's pod", (*soak).deleteManager, 0},
+	{"kill the supervisor", (*soak).killSupervisor, 0},
+	{"kill the JVM", (*soak).killJVM, 0},
+	{"delete the pod", (*soak).deletePod, 0},
+	{"lose the node", (*soak).loseNode, 0},
+	{"kill the agents", (*soak).killAgents, long},
+	{"delete the agents' pods", (*soak).deleteAgents, long},
+	{"kill the API server", (*soak).killAPIServer, long | exclusive},
+	{"freeze the API server", (*soak).freezeAPIServer, exclusive},
+	{"cut the store off", func(s *soak) (func(), error) { return raise(&s.servers.storeDown) }, 0},
+	{"fill the store", func(s *soak) (func(), error) { return raise(&s.servers.storeFull) }, 0},
+	{"cut the update centre off", (*soak).cutCentreOff, 0},
+	{"fill the disk", func(s *soak) (func(), error) { return s.node.fillHome() }, 0},
+	{"change CasC", goodChange(func(w *wishes) { w.edit++ }), 0},
+	{"change the Secret", goodChange(func(w *wishes) { w.secret++ }), 0},
+	{"change the plugins", goodChange(func(w *wishes) { w.plugin++ }), 0},
+	{"change the pod", goodChange(func(w *wishes) { w.pod++ }), 0},
+	{"break CasC", badChange(func(w *wishes) *string { return &w.badCasC }, `noSuchKey: "${VALUE}",`), long | mistake},
+	{"break Groovy", badChange(func(w *wishes) *string { return &w.badScript },
+		`throw new IllegalStateException('broken by ' + secrets['VALUE'] + '')`), mistake},
+	{"want an unknown plugin", badChange(func(w *wishes) *string { return &w.badPlugin }, "unheard-of"), mistake},
+	{"want a plugin that does not load", badChange(func(w *wishes) *string { return &w.badPlugin }, brokenPlugin), long | mistake},
+	{"break the pod", badChange(func(w *wishes) *string { return &w.badVariable },
+		`{name: BAD, valueFrom: {secretKeyRef: {name: values, key: absent}}},`), mistake},
+}
+
+func goodChange(edit func(*wishes)) func(*soak) (func(), error) {
+	return func(s *soak) (func(), error) {
+		s.change(edit)
+		return nil, nil
+	}
+}
+
+func badChange(field func(*wishes) *string, text string) func(*soak) (func(), error) {
+	return func(s *soak) (func(), error) {
+		s.change(func(w *wishes) { *field(w) = text })
+		return func() { s.change(func(w *wishes) { *field(w) = "" }) }, nil
+	}
+}
+
+func raise(outages *atomic.Int32) (func(), error) {
+	outages.Add(1)
+	return func() { outages.Add(-1) }, nil
+}
+
+// cutCentreOff also wants a new plugin, or nothing would miss the update centre.
+func (s *soak) cutCentreOff() (func(), error) {
+	defer s.change(func(w *wishes) { w.plugin++ })
+	return raise(&s.servers.centreDown)
+}
+
+func (s *soak) killManager() (func(), error) {
+	return nil, signal(syscall.SIGKILL, find("/manager", "POD_NAMESPACE="+harness.ManagerNamespace)...)
+}
+
+func (s *soak) deleteManager() (func(), error) {
+	return nil, s.Client.DeleteAllOf(s.t.Context(), &corev1.Pod{}, client.InNamespace(harness.ManagerNamespace))
+}
+
+func (s *soak) killSupervisor() (func(), error) {
+	_, err := s.node.signalSupervisor(syscall.SIGKILL)
+	return nil, err
+}
+
+func (s *soak) killJVM() (func(), error) { return nil, signal(syscall.SIGKILL, s.node.look().jvm) }
+
+func (s *soak) deletePod() (func(), error) { return nil, s.Client.Delete(s.t.Context(), s.pod()) }
+
+func (s *soak) pod() *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "jenkins-a"}}
+}
+
+// loseNode takes the pod and its home, and lets the supervisor save nothing.
+func (s *soak) loseNode() (func(), error) {
+	pid, err := s.node.signalSupervisor(syscall.SIGSTOP)
+	if err != nil {
+		return nil, err
+	}
+	return nil, errors.Join(s.Client.Delete(s.t.Context(), s.pod(), client.GracePeriodSeconds(0)), signal(syscall.SIGKILL, pid))
+}
+
+// agents waits a little for one that runs.
+func (s *soak) agents() (running []corev1.Pod) {
+	ctx, cancel := context.WithTimeout(s.t.Context(), 30*time.Second)
+	defer cancel()
+	for {
+		var pods corev1.PodList
+		err := s.Client.List(ctx, &pods, client.InNamespace(s.Name), client.HasLabels{kubernetes.OwnerLabel}, client.MatchingFields{"status.phase": "Running"})
+		if err == nil && len(pods.Items) > 0 || !sleep(ctx, time.Second) {
+			return pods.Items
 		}
 	}
-	return struck
 }
 
-func (s *soak) wait() { time.Sleep(time.Duration(s.random.Int64N(int64(2 * s.pause)))) }
-
-func (s *soak) blindly(fault func()) {
-	began := time.Now()
-	fault()
-	s.blind = append(s.blind, [2]time.Time{began, time.Now()})
+func (s *soak) killAgents() (func(), error) {
+	var pids []int
+	for _, agent := range s.agents() {
+		pids = append(pids, find("java", "HOSTNAME="+agent.Name)...)
+	}
+	return nil, signal(syscall.SIGKILL, pids...)
 }
 
-func (s *soak) failStore(flag *atomic.Bool) {
-	s.blindly(func() {
-		flag.Store(true)
-		defer flag.Store(false)
-		s.wait()
+func (s *soak) deleteAgents() (func(), error) {
+	if len(s.agents()) == 0 {
+		return nil, errNoTarget
+	}
+	return nil, s.Client.DeleteAllOf(s.t.Context(), &corev1.Pod{}, client.InNamespace(s.Name), client.HasLabels{kubernetes.OwnerLabel})
+}
+
+func apiServer() []int {
+	return find("kube-apiserver", "MAJORDOMO_CLUSTER="+os.Getenv("MAJORDOMO_INSIDE"))
+}
+
+// killAPIServer counts on the cluster to start it again.
+func (s *soak) killAPIServer() (func(), error) {
+	return s.awaitAPIServer, signal(syscall.SIGKILL, apiServer()...)
+}
+
+func (s *soak) freezeAPIServer() (func(), error) {
+	pids := apiServer()
+	return func() {
+		s.check(signal(syscall.SIGCONT, pids...))
+		s.awaitAPIServer()
+	}, signal(syscall.SIGSTOP, pids...)
+}
+
+func (s *soak) awaitAPIServer() {
+	s.Eventually("the API server", func() error {
+		_, err := s.TryKubectl("get", "--raw=/readyz", "--request-timeout=30s")
+		if err != nil {
+			time.Sleep(time.Second)
+		}
+		return err
 	})
-}
-
-func (s *soak) patch(spec string) {
-	s.Kubectl("patch", "jenkins", "a", "--type=merge", "--patch", "spec: "+spec)
-}
-
-func (s *soak) configure(script string) {
-	s.edits++
-	s.Apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: files}, data: {a.groovy: %q,
-  a.yaml: 'jenkins: {numExecutors: 1, mode: NORMAL, quietPeriod: 0, systemMessage: "edit %d. ${VALUE}"}'}}`, script, s.edits))
-}
-
-// signalSupervisor finds it by its namespace, and tells it from its children by its command.
-func (s *soak) signalSupervisor(sent syscall.Signal) {
-	for _, pid := range processes("environ", bundle.NamespaceEnv+"="+s.Name+"\x00") {
-		if slices.Contains(processes("cmdline", "/supervisor\x00run"), pid) {
-			_ = syscall.Kill(pid, sent)
-		}
-	}
-}
-
-func signal(file, text string, sent syscall.Signal) {
-	for _, pid := range processes(file, text) {
-		_ = syscall.Kill(pid, sent)
-	}
-}
-
-// processes sees only the local cluster's, since the test runs in its PID namespace.
-func processes(file, text string) (pids []int) {
-	paths, _ := filepath.Glob("/proc/[0-9]*/" + file)
-	for _, path := range paths {
-		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) {
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-// store is a bucket in memory that can be cut off, or refuse to grow.
-type store struct {
-	url        string
-	down, full atomic.Bool
-}
-
-func serveStore(s *soak) *store {
-	backend, served := s3mem.New(), &store{}
-	if err := backend.CreateBucket("soak"); err != nil {
-		s.t.Fatal(err)
-	}
-	bucket := gofakes3.New(backend).Server()
-	served.url = s.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case served.down.Load():
-			panic(http.ErrAbortHandler)
-		case served.full.Load() && r.Method == http.MethodPut:
-			w.WriteHeader(http.StatusInsufficientStorage)
-		default:
-			bucket.ServeHTTP(w, r)
-		}
-	}))
-	return served
 }
