@@ -23,7 +23,8 @@ const (
 	// maxHint is where a list of directories stops being cheaper than a walk.
 	maxHint = 10_000
 
-	minRetryDelay, maxRetryDelay = time.Second, time.Minute
+	// The delay stays short, since what was built in an outage is unsafe until the first try after it.
+	minRetryDelay, maxRetryDelay = time.Second, 3 * time.Second
 )
 
 // chore is work on the store that can fail by itself. The report tells of the first that does.

@@ -188,6 +188,9 @@ func (h *history) restoreAtStart(ctx context.Context, store *backup.Store, confi
 	}
 	h.announceRestore(result)
 	h.locked(func() { h.restored = true })
+	if exists(usedMark) {
+		h.changed(nil) // What the last container did not save must not wait for Jenkins to start.
+	}
 	return nil
 }
 

@@ -84,11 +84,15 @@ func TestSnapshotsOutlastAnOutage(t *testing.T) {
 
 		p.check(os.Rename(volume, volume+"-away"))
 		p.build("jobs/a/builds/2")
-		p.pass(30 * maxRetryDelay)
+		p.pass(2 * time.Minute)
 		if report := p.wantReason("SnapshotFailed"); first.IsZero() || report.LastSnapshot != first {
 			t.Fatalf("the last good snapshot moved from %v to %v", first, report.LastSnapshot)
 		}
 		p.check(os.Rename(volume+"-away", volume))
+		p.pass(5 * time.Second)
+		if p.wantReason("MaintenanceFailed").LastSnapshot == first {
+			t.Fatal("the store is back, and has no new snapshot")
+		}
 		p.pass(maintenanceInterval + upkeepTick)
 		p.wantReason("")
 
@@ -97,6 +101,27 @@ func TestSnapshotsOutlastAnOutage(t *testing.T) {
 		next.want("jobs/a/builds/2", true)
 		p.build("jobs/a/builds/3")
 		p.wantReason("Superseded")
+	})
+}
+
+func TestRestartedContainerSavesAtOnce(t *testing.T) {
+	defer func(before string) { usedMark = before }(usedMark)
+	usedMark = filepath.Join(t.TempDir(), "used")
+	synctest.Test(t, func(t *testing.T) {
+		killed := newHistoryPod(t, "one", t.TempDir())
+		killed.check(killed.start(nil))
+		killed.check(os.WriteFile(usedMark, nil, 0o600))
+		killed.locked(func() { killed.restored = false }) // It saves no more.
+		killed.build("jobs/a/builds/1")
+
+		restarted := newHistoryPod(t, "one", killed.env.volume)
+		restarted.env.home = killed.env.home
+		restarted.check(restarted.start(nil))
+		restarted.pass(2 * time.Second)
+
+		next := newHistoryPod(t, "two", killed.env.volume)
+		next.check(next.start(nil))
+		next.want("jobs/a/builds/1", true)
 	})
 }
 
