@@ -8,8 +8,12 @@ import (
 	"time"
 )
 
-// safeAfter is how much of a reachable store makes a build safe.
-const safeAfter = 10 * time.Second
+const (
+	// safeAfter is how much of a reachable store makes a build safe.
+	safeAfter = 10 * time.Second
+	// lastTry is how long a store must have been back for a pod's last snapshot to be expected there.
+	lastTry = 3 * time.Second
+)
 
 type moment struct {
 	sighting
@@ -52,7 +56,7 @@ func (t timeline) endedBadly() bool {
 		if m.pod != t[len(t)-1].pod || !end.IsZero() && end.Sub(m.at) > safeAfter {
 			break
 		}
-		if m.killed || m.storeFails && !end.IsZero() {
+		if m.killed || m.storeFails && !end.IsZero() && end.Sub(m.at) < lastTry {
 			return true
 		}
 	}
@@ -79,6 +83,7 @@ func TestWhatIsOwed(t *testing.T) {
 		{"the node is lost later", "...........kkN", true, true},
 		{"the pod ends in good order", "..xxN", true, true},
 		{"the pod ends in an outage", "..ccccccccccccccxN", true, false},
+		{"the pod ends after an outage", "..cc....xN", true, true},
 		{"an outage passes", ".cccccccccccccc..", true, true},
 		{"the time adds up", "......cccc.....kN", true, true},
 		{"the supervisor returns to its home", ".kkkkkkkkkkkkjj", true, true},
