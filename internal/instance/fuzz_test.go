@@ -2,9 +2,12 @@ package instance
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"majordomo/api/v1alpha2"
 )
@@ -35,15 +38,19 @@ func FuzzAPrefixIsOnePathThatReadsBack(f *testing.F) {
 	})
 }
 
+// vastQuantity takes hours to decode, so the CRD refuses it.
+var vastQuantity = regexp.MustCompile(`[eE][+-]?[0-9]{3}`)
+
 // The manager indexes invalid resources too, and makes a rolled-back pod from a stored spec.
-func FuzzAValidSpecRendersAndKeepsItsHashWhenStored(f *testing.F) {
+func FuzzAValidSpecRendersTheSamePodOnceStored(f *testing.F) {
 	f.Add(`{"master": {"image": "img:1", "env": [{"name": "JENKINS_OPTS", "value": "--prefix=ci"}], "containers": [{"name": "b", "image": "img"}], "persistence": {}}}`)
+	f.Add(`{"master": {"env": [], "containers": [{"name": "b", "image": "img", "resources": {"limits": {}}}]}}`)
 	f.Add(`{"expose": {"host": "a.example.com:8", "gateway": {"name": "g"}}, "history": {"s3": {"bucket": "b"}}, "networkPolicy": {"from": [{"podSelector": {}}]}}`)
 	f.Add(`{"seedJobs": [{"id": "a", "repositoryUrl": "u", "repositoryBranch": "b", "targets": "t"}], "sshKnownHosts": "# a", "trustedCA": {"name": "a", "key": "k"}}`)
 	f.Fuzz(func(t *testing.T, spec string) {
 		resource := &v1alpha2.Jenkins{}
 		resource.Name = "a"
-		if json.Unmarshal([]byte(spec), &resource.Spec) != nil {
+		if vastQuantity.MatchString(spec) || json.Unmarshal([]byte(spec), &resource.Spec) != nil {
 			return
 		}
 		in, errs := New(resource, Platform{})
@@ -55,8 +62,10 @@ func FuzzAValidSpecRendersAndKeepsItsHashWhenStored(f *testing.F) {
 		in.Bundle(nil)
 		var stored v1alpha2.Jenkins
 		convert(resource, &stored)
-		if again, errs := New(&stored, Platform{}); len(errs) > 0 || again.PodHash != in.Pod(PodOptions{}).Annotations[PodHashAnnotation] {
-			t.Fatalf("once stored, the hash %s is %s: %v", in.PodHash, again.PodHash, errs)
+		again, _ := New(&stored, Platform{})
+		again.PodHash = in.PodHash // the revision keeps it
+		if before, after := in.Pod(PodOptions{}), again.Pod(PodOptions{}); !equality.Semantic.DeepEqual(before, after) {
+			t.Fatalf("%v became %v", before, after)
 		}
 	})
 }

@@ -35,14 +35,14 @@ func (in *Instance) foldOlderShapes() field.ErrorList {
 	var errs field.ErrorList
 	hasShorthand := !reflect.ValueOf(master.ContainerSettings).IsZero()
 	position := slices.IndexFunc(master.Containers, func(c v1alpha2.Container) bool { return c.Name == MasterContainer })
-	switch {
-	case position == 0:
-	case position < 0 && (len(master.Containers) == 0 || hasShorthand):
-		master.Containers = slices.Insert(master.Containers, 0, v1alpha2.Container{Name: MasterContainer})
-		in.impliedMaster = true
-	default:
+	if position > 0 || (position < 0 && len(master.Containers) > 0 && !hasShorthand) {
 		errs = append(errs, field.Invalid(masterPath.Child("containers").Index(0).Child("name"), master.Containers[0].Name,
 			"the first container runs Jenkins: name it "+MasterContainer+", and list sidecars after it"))
+	}
+	// In spite of that error too: a stored spec has lost a shorthand that was only an empty list.
+	if position < 0 {
+		master.Containers = slices.Insert(master.Containers, 0, v1alpha2.Container{Name: MasterContainer})
+		in.impliedMaster = true
 	}
 
 	first := in.Master()

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,6 +31,25 @@ func (emptyCluster) List(context.Context, client.ObjectList, ...client.ListOptio
 func (emptyCluster) Create(context.Context, client.Object, ...client.CreateOption) error { return nil }
 func (emptyCluster) Delete(context.Context, client.Object, ...client.DeleteOption) error { return nil }
 func (emptyCluster) Patch(context.Context, client.Object, client.Patch, ...client.PatchOption) error {
+	return nil
+}
+
+// oneConfigMap keeps the last ConfigMap that was created.
+type oneConfigMap struct {
+	emptyCluster
+	kept *corev1.ConfigMap
+}
+
+func (c *oneConfigMap) Create(_ context.Context, object client.Object, _ ...client.CreateOption) error {
+	c.kept = object.(*corev1.ConfigMap)
+	return nil
+}
+
+func (c *oneConfigMap) Get(ctx context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
+	if c.kept == nil || c.kept.Name != key.Name {
+		return c.emptyCluster.Get(ctx, key, object)
+	}
+	c.kept.DeepCopyInto(object.(*corev1.ConfigMap))
 	return nil
 }
 
@@ -113,6 +134,26 @@ func TestARollbackCarriesHistoryFromAPodThatWasNeverReady(t *testing.T) {
 	p.pod.Annotations[instance.PodHashAnnotation], p.report.Revision = "old", "good"
 	if p.markServed(); good.FormerHistoryClaim(p.state) != "" {
 		t.Error("the history would be carried back a second time")
+	}
+}
+
+// Storing a spec drops its empty maps and lists, which Helm values are full of.
+func TestARollbackMakesThePodThatWasGood(t *testing.T) {
+	for _, spec := range []string{`{master: {containers: [{name: jenkins-master, resources: {limits: {}}}]}}`, `{master: {env: [], containers: [{name: b, image: img}]}}`} {
+		p, cluster := servingPass(t, spec), &oneConfigMap{}
+		p.client, p.live, p.bundle = cluster, cluster, &bundle.Bundle{}
+		if err := p.storeBundle(t.Context(), p.state.Wanted.ID); err != nil {
+			t.Fatal(err)
+		}
+		want := p.in.Pod(instance.PodOptions{})
+		p.in = nil
+		stored, err := p.instanceOf(t.Context(), p.state.Wanted)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, stored.Pod(instance.PodOptions{}), cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s:\n%s", spec, diff)
+		}
 	}
 }
 

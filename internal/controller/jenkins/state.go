@@ -105,5 +105,7 @@ func (p *pass) instanceOf(ctx context.Context, revision bundle.Revision) (*insta
 		return nil, fmt.Errorf("reading revision %s: %w", revision.ID, err)
 	}
 	in, _ := instance.New(&resource, p.Platform) // it was valid when it was stored
+	// Storing drops empty maps, which the hash counts. With another hash, the pod would be replaced for ever.
+	in.PodHash = revision.PodHash
 	return in, nil
 }
