@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -72,4 +73,16 @@ func TestEveryCommandHasExamples(t *testing.T) {
 		}
 	}
 	visit(newRoot())
+}
+
+func TestCheckingStopsAfterTooManyProblems(t *testing.T) {
+	cmd := validateCommand()
+	var out strings.Builder
+	cmd.SetOut(&out)
+	cmd.SetErr(io.Discard)
+	cmd.SetIn(strings.NewReader("{kind: List, items: [" + strings.Repeat("1,", maxProblems+10) + "]}"))
+	cmd.SetArgs([]string{"-"})
+	if err := cmd.Execute(); err == nil || !strings.Contains(out.String(), "checking stopped") || strings.Count(out.String(), "found 1") != maxProblems {
+		t.Errorf("got error %v after %d lines", err, strings.Count(out.String(), "\n"))
+	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/cli/command"
+	"majordomo/internal/cli/schemas"
 	"majordomo/internal/instance"
 	"majordomo/internal/manifest"
 )
@@ -181,9 +182,9 @@ func applyTo(live client.Object, document *manifest.Document, result any) error 
 	_ = document.Decode(&wanted)
 	switch document.Kind {
 	case jenkinsKind:
-		jenkinsSchema().FillDefaults(wanted)
+		schemas.Jenkins().FillDefaults(wanted)
 	case poolKind:
-		poolSchema().FillDefaults(wanted)
+		schemas.AgentPool().FillDefaults(wanted)
 	}
 	// kubectl's record has this key even if the file has not, and its absence would delete every annotation.
 	if metadata, ok := wanted["metadata"].(map[string]any); ok && metadata["annotations"] == nil {

@@ -8,13 +8,10 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"majordomo/internal/cli/command"
 	"majordomo/internal/manifest"
@@ -27,58 +24,45 @@ func addFileFlag(cmd *cobra.Command) *[]string {
 	return paths
 }
 
-// examine runs work on each object in the files, on every core, and returns the results and the
-// problems in the files' order.
-func examine[T any](cmd *cobra.Command, paths []string, work func(*manifest.Document) (T, manifest.Problems)) ([]T, manifest.Problems, error) {
-	if len(paths) == 0 {
-		return nil, nil, command.Usagef("name what to read: -f FILE, -f FOLDER, or -f - for standard input")
-	}
-	defer debug.SetGCPercent(debug.SetGCPercent(300)) // nearly all that parsing allocates is garbage at once
-
-	type finding struct {
-		results  []T
-		problems manifest.Problems
-	}
-	var findings []*finding
-	var workers errgroup.Group
-	workers.SetLimit(4 * runtime.GOMAXPROCS(0))
-	for document, problem := range documentsIn(cmd, paths) {
-		if cmd.Context().Err() != nil {
-			break
-		}
-		f := &finding{}
-		findings = append(findings, f)
-		if problem != nil {
-			f.problems = manifest.Problems{*problem}
-			continue
-		}
-		workers.Go(func() error {
-			result, problems := work(document)
-			problems.Sort()
-			*f = finding{[]T{result}, problems}
-			return nil
-		})
-	}
-	_ = workers.Wait()
-
-	if len(findings) == 0 { // the command that should have filled a pipe has probably failed
-		return nil, manifest.Problems{{File: strings.Join(paths, ", "), Message: "there is no Kubernetes object here; check the path, or the command that wrote it"}}, cmd.Context().Err()
-	}
-	var all finding
-	for _, f := range findings {
-		all.results, all.problems = append(all.results, f.results...), append(all.problems, f.problems...)
-	}
-	return all.results, all.problems, cmd.Context().Err()
+// A source is one part of a file, or the problem that hides the file.
+type source struct {
+	part    *manifest.Part
+	problem *manifest.Problem
+	// inFolder passes over YAML that is no Kubernetes object, and reread over all that was reported before.
+	inFolder, reread bool
 }
 
-type yielder = func(*manifest.Document, *manifest.Problem) bool
+func (s source) size() int64 {
+	if s.part == nil {
+		return 0
+	}
+	return int64(s.part.Size())
+}
 
-func documentsIn(cmd *cobra.Command, paths []string) iter.Seq2[*manifest.Document, *manifest.Problem] {
-	return func(yield yielder) {
+func (s source) documents(yield func(*manifest.Document, *manifest.Problem) bool) {
+	if s.problem != nil {
+		yield(nil, s.problem)
+		return
+	}
+	for document, problem := range s.part.Documents() {
+		if problem == nil && document.APIVersion == "" && document.Kind == "" {
+			if s.inFolder {
+				continue
+			}
+			problem = new(document.Problem("", "this is not a Kubernetes object; add apiVersion and kind, spelt just so, or render Helm values with helm template first"))
+		}
+		if (problem == nil || !s.reread) && !yield(document, problem) {
+			return
+		}
+	}
+}
+
+func sourcesIn(cmd *cobra.Command, paths []string) iter.Seq[source] {
+	return func(yield func(source) bool) {
 		for _, path := range paths {
 			read := readFolder
 			if info, err := os.Stat(path); err != nil || !info.IsDir() {
-				read = readNamedFile
+				read = readFile
 			}
 			if !read(cmd, path, yield) {
 				return
@@ -87,19 +71,20 @@ func documentsIn(cmd *cobra.Command, paths []string) iter.Seq2[*manifest.Documen
 	}
 }
 
-// readFolder passes over YAML that is no Kubernetes object, and over hidden folders.
-func readFolder(cmd *cobra.Command, folder string, yield yielder) bool {
+// readFolder passes over hidden folders.
+func readFolder(cmd *cobra.Command, folder string, yield func(source) bool) bool {
 	more := true
 	root := folder + string(filepath.Separator) // so that the walk follows a link to a folder
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			more = yield(nil, unreadable(path, err))
+			more = yield(unreadable(path, err))
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && path != root:
 			return filepath.SkipDir
 		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			more = readFile(cmd, path, func(document *manifest.Document, problem *manifest.Problem) bool {
-				return problem == nil && !isObject(document) || yield(document, problem)
+			more = readFile(cmd, path, func(found source) bool {
+				found.inFolder = true
+				return yield(found)
 			})
 		}
 		if !more {
@@ -110,47 +95,27 @@ func readFolder(cmd *cobra.Command, folder string, yield yielder) bool {
 	return more
 }
 
-func readNamedFile(cmd *cobra.Command, path string, yield yielder) bool {
-	return readFile(cmd, path, func(document *manifest.Document, problem *manifest.Problem) bool {
-		if problem == nil && !isObject(document) {
-			problem = new(document.Problem("", "this is not a Kubernetes object; add apiVersion and kind, spelt just so, or render Helm values with helm template first"))
-		}
-		return yield(document, problem)
-	})
-}
-
-func isObject(document *manifest.Document) bool {
-	return document.APIVersion != "" || document.Kind != ""
-}
-
-func readFile(cmd *cobra.Command, path string, yield yielder) bool {
+func readFile(cmd *cobra.Command, path string, yield func(source) bool) bool {
 	file, err := command.Open(cmd, path)
 	if err != nil {
-		return yield(nil, unreadable(path, err))
+		return yield(unreadable(path, err))
 	}
 	defer func() { _ = file.Close() }()
 	if path == "-" {
 		path = "<stdin>"
 	}
-	for document, problem := range manifest.Documents(path, file) {
-		if !yield(document, problem) {
+	parts, problem := manifest.Split(path, file)
+	if problem != nil {
+		return yield(source{problem: problem})
+	}
+	for part := range parts {
+		if !yield(source{part: part}) {
 			return false
 		}
 	}
 	return true
 }
 
-func unreadable(path string, err error) *manifest.Problem {
-	return &manifest.Problem{File: path, Message: fmt.Sprintf("%v; check the path", cmp.Or(errors.Unwrap(err), err))}
-}
-
-// refuse prints the problems that stop a command whose standard output is for other things.
-func refuse(cmd *cobra.Command, problems manifest.Problems) error {
-	if len(problems) > 0 {
-		cmd.PrintErrln(problems.Error())
-	}
-	if problems.Err() != nil {
-		return command.ErrFinding
-	}
-	return nil
+func unreadable(path string, err error) source {
+	return source{problem: &manifest.Problem{File: path, Message: fmt.Sprintf("%v; check the path", cmp.Or(errors.Unwrap(err), err))}}
 }

@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"majordomo/api/v1alpha2"
-	"majordomo/deploy"
 	"majordomo/internal/agents"
+	"majordomo/internal/cli/schemas"
 	"majordomo/internal/instance"
 	"majordomo/internal/manifest"
 )
@@ -39,29 +38,18 @@ func kindOf(document *manifest.Document) string {
 	}
 }
 
-var (
-	jenkinsSchema = schemaOf("jenkins")
-	poolSchema    = schemaOf("agentpools")
-)
-
-func schemaOf(plural string) func() *manifest.Schema {
-	return sync.OnceValue(func() *manifest.Schema {
-		crd, readErr := deploy.CRDs.ReadFile("crds/jenkins.io_" + plural + ".yaml")
-		schema, err := manifest.ParseSchema(crd)
-		if err != nil {
-			panic(cmp.Or(readErr, err)) // the file is part of the program
-		}
-		return schema
-	})
+func decodeJenkins(document *manifest.Document, namespace string) (*v1alpha2.Jenkins, manifest.Problems) {
+	var jenkins v1alpha2.Jenkins
+	problems := document.Decode(&jenkins)
+	jenkins.Namespace = cmp.Or(jenkins.Namespace, namespace)
+	return &jenkins, problems
 }
 
 // readJenkins reads a document as the API server and then the manager would.
 func readJenkins(document *manifest.Document, namespace string, platform instance.Platform) (*instance.Instance, manifest.Problems) {
-	var jenkins v1alpha2.Jenkins
-	problems := document.Decode(&jenkins)
-	jenkins.Namespace = cmp.Or(jenkins.Namespace, namespace)
-	in, errs := instance.New(&jenkins, platform)
-	errs = addUnsaid(errs, checkHeader(document, jenkinsKind, &jenkins.ObjectMeta), document.Check(jenkinsSchema()))
+	jenkins, problems := decodeJenkins(document, namespace)
+	in, errs := instance.New(jenkins, platform)
+	errs = addUnsaid(errs, checkHeader(document, jenkinsKind, &jenkins.ObjectMeta), document.Check(schemas.Jenkins()))
 	return in, append(problems, document.Locate(errs)...)
 }
 
@@ -69,7 +57,7 @@ func checkPool(document *manifest.Document, namespace string) manifest.Problems 
 	var pool v1alpha2.AgentPool
 	problems := document.Decode(&pool)
 	pool.Namespace = cmp.Or(pool.Namespace, namespace)
-	errs := addUnsaid(agents.Validate(&pool), checkHeader(document, poolKind, &pool.ObjectMeta), document.Check(poolSchema()))
+	errs := addUnsaid(agents.Validate(&pool), checkHeader(document, poolKind, &pool.ObjectMeta), document.Check(schemas.AgentPool()))
 	return append(problems, document.Locate(errs)...)
 }
 

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/types"
 
 	"majordomo/internal/cli/command"
 	"majordomo/internal/instance"
@@ -36,17 +33,13 @@ checked too, where the files hold them. Other kinds are skipped.`,
 			return err
 		}
 		v := validation{Problems: append(manifest.Problems{}, problems...)}
-		configMaps := map[[2]string]*manifest.Document{}
+		v.Problems = append(v.Problems, checkConfigMaps(cmd.Context(), subjects, *namespace)...)
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
 		for _, s := range subjects {
 			if s.checked {
 				v.Checked++
-			} else if s.document != nil {
-				configMaps[[2]string{cmp.Or(s.document.Namespace, *namespace), s.document.Name}] = s.document
-			}
-		}
-		for _, s := range subjects {
-			if s.instance != nil {
-				v.Problems = append(v.Problems, checkConfiguration(s.document, s.instance, configMaps)...)
 			}
 		}
 		v.Skipped = len(subjects) - v.Checked
@@ -72,23 +65,26 @@ type validation struct {
 
 // A subject is what stays of a document until the files end, since a ConfigMap may follow its Jenkins.
 type subject struct {
-	checked  bool
-	document *manifest.Document // a ConfigMap, or the outline of a Jenkins that names one
-	instance *instance.Instance
+	checked bool
+	// part and needs are set for a Jenkins that names ConfigMaps.
+	part      *manifest.Part
+	needs     []types.NamespacedName
+	configMap *manifest.Document
 }
 
 func check(document *manifest.Document, namespace string) (subject, manifest.Problems) {
 	switch kind := kindOf(document); {
 	case kind == jenkinsKind:
 		in, problems := readJenkins(document, namespace, instance.Platform{})
-		if len(watched(in, instance.ConfigMapKind)) == 0 {
-			return subject{checked: true}, problems
+		s := subject{checked: true}
+		for _, name := range watched(in, instance.ConfigMapKind) {
+			s.part, s.needs = document.Part(), append(s.needs, types.NamespacedName{Namespace: in.Namespace, Name: name})
 		}
-		return subject{true, document.Outline(3), in}, problems
+		return s, problems
 	case kind == poolKind:
 		return subject{checked: true}, checkPool(document, namespace)
 	case document.Kind == instance.ConfigMapKind:
-		return subject{document: document}, nil
+		return subject{configMap: document}, nil
 	default:
 		return subject{}, nil
 	}
@@ -104,41 +100,6 @@ func watched(in *instance.Instance, kind string) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-func checkConfiguration(document *manifest.Document, in *instance.Instance, configMaps map[[2]string]*manifest.Document) manifest.Problems {
-	var problems manifest.Problems
-	names, data := watched(in, instance.ConfigMapKind), instance.ConfigMaps{}
-	for _, name := range names {
-		if source := configMaps[[2]string{in.Namespace, name}]; source != nil {
-			var configMap corev1.ConfigMap
-			problems = append(problems, source.Decode(&configMap)...)
-			data.Add(name, &configMap)
-		}
-	}
-	if len(data) == 0 {
-		return nil
-	}
-	b, errs := in.Bundle(data)
-	if len(data) < len(names) { // a key may be missing only because its ConfigMap is elsewhere
-		errs = slices.DeleteFunc(errs, func(err *field.Error) bool { return strings.HasSuffix(err.Field, ".key") })
-	}
-	problems = append(problems, document.Locate(errs)...)
-	if _, err := b.Encode(); err != nil {
-		problems = append(problems, document.Problem("spec", err.Error()))
-	}
-	for _, file := range b.CasC.Files {
-		source, path := configMaps[[2]string{in.Namespace, file.ConfigMap}], field.NewPath("data").Key(file.Key).String()
-		for _, inner := range manifest.Documents(file.Key, strings.NewReader(file.Text)) {
-			if inner != nil {
-				// Only a warning, since Jenkins has another parser than ours.
-				problems = append(problems, manifest.Problem{
-					File: source.File, Line: source.LineIn(path, inner.Line), Field: path, Message: inner.Message, Warning: true,
-				})
-			}
-		}
-	}
-	return problems
 }
 
 func (v *validation) print(cmd *cobra.Command, format *command.Format) error {

@@ -1,9 +1,9 @@
 package manifest
 
 import (
-	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -15,31 +15,57 @@ import (
 // It fills what it can in spite of the problems that it returns, so that validation can go on.
 func (d *Document) Decode(into any) Problems {
 	d.reported = map[string]bool{}
-	decoder := decoder{document: d, root: reflect.TypeOf(into).Elem()}
-	data, err := json.Marshal(decoder.value(d.root, decoder.root, nil))
-	if err == nil {
-		err = json.Unmarshal(data, into)
-	}
-	if err != nil {
-		decoder.report(d.root, nil, "%v", err)
-	}
+	target := reflect.ValueOf(into).Elem()
+	decoder := decoder{document: d, root: target.Type(), steps: make([]step, 0, 8)}
+	decoder.fill(d.root, target)
 	return decoder.problems
 }
 
-// A decoder turns nodes into plain values that are sure to fit the Go type, or nil.
 type decoder struct {
 	document *Document
 	root     reflect.Type
+	// steps lead to the value at hand. Only a problem makes a path of them.
+	steps    []step
 	problems Problems
 }
 
-func (d *decoder) report(node *yaml.Node, path *field.Path, format string, args ...any) {
-	problem := Problem{File: d.document.File, Line: d.document.offset + node.Line, Message: fmt.Sprintf(format, args...)}
-	if path != nil {
+// A step is a field of a struct, a key of a map, or an index of a list.
+type step struct {
+	in    reflect.Kind
+	name  string
+	index int
+}
+
+func (d *decoder) enter(s step) { d.steps = append(d.steps, s) }
+func (d *decoder) leave()       { d.steps = d.steps[:len(d.steps)-1] }
+
+func (d *decoder) path() (path *field.Path) {
+	for _, s := range d.steps {
+		switch s.in {
+		case reflect.Struct:
+			path = path.Child(s.name)
+		case reflect.Map:
+			path = path.Key(s.name)
+		default:
+			path = path.Index(s.index)
+		}
+	}
+	return path
+}
+
+func (d *decoder) report(node *yaml.Node, format string, args ...any) {
+	problem := *d.document.part.problem(node.Line, format, args...)
+	if path := d.path(); path != nil {
 		problem.Field = path.String()
 		d.document.reported[problem.Field] = true
 	}
 	d.problems = append(d.problems, problem)
+}
+
+func (d *decoder) reportAt(s step, node *yaml.Node, format string, args ...any) {
+	d.enter(s)
+	d.report(node, format, args...)
+	d.leave()
 }
 
 var (
@@ -48,97 +74,122 @@ var (
 	pluginListType = reflect.TypeFor[v1alpha2.PluginList]()
 )
 
-func (d *decoder) value(node *yaml.Node, t reflect.Type, path *field.Path) any {
-	node = resolve(node)
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
+// fill reports false, and leaves the target alone, if the node is null or does not fit.
+func (d *decoder) fill(node *yaml.Node, target reflect.Value) bool {
+	node, t := resolve(node), target.Type()
+	if isNull(node) {
+		return false
 	}
-	shape := shapeOf(t)
 	isMapping, isList := node.Kind == yaml.MappingNode, node.Kind == yaml.SequenceNode
-	switch {
-	case isNull(node):
-		return nil
-	case isMapping && shape.fields != nil:
-		return d.object(node, shape, path)
-	case isMapping && t.Kind() == reflect.Map:
-		return d.mapping(node, t.Elem(), path)
-	case isMapping && t == anyType:
-		return d.mapping(node, anyType, path)
-	case isList && t.Kind() == reflect.Slice && t.Elem().Kind() != reflect.Uint8:
-		return d.list(node, t.Elem(), path)
+	switch shape := shapeOf(t); {
+	case t.Kind() == reflect.Pointer:
+		fresh := reflect.New(t.Elem())
+		if !d.fill(node, fresh.Elem()) {
+			return false
+		}
+		target.Set(fresh)
 	case isList && t == pluginListType:
-		return d.list(node, reflect.TypeFor[v1alpha2.Plugin](), path)
-	case isList && t == anyType:
-		return d.list(node, anyType, path)
-	case shape.decodesItself:
-		return d.custom(node, t, path)
+		var plugins []v1alpha2.Plugin
+		d.fillList(node, reflect.ValueOf(&plugins).Elem())
+		target.Set(reflect.ValueOf(v1alpha2.NewPluginList(plugins...)))
+	case isList && t.Kind() == reflect.Slice && t.Elem().Kind() != reflect.Uint8:
+		d.fillList(node, target)
+	case shape.viaJSON:
+		return d.fillViaJSON(node, target)
+	case isMapping && t.Kind() == reflect.Struct:
+		d.fillStruct(node, shape, target)
+	case isMapping && t.Kind() == reflect.Map:
+		d.fillMap(node, target)
 	default:
-		return d.scalar(node, t, path)
+		return d.fillScalar(node, target)
+	}
+	return true
+}
+
+func (d *decoder) fillAt(s step, node *yaml.Node, target reflect.Value) bool {
+	d.enter(s)
+	defer d.leave()
+	return d.fill(node, target)
+}
+
+func (d *decoder) fillStruct(node *yaml.Node, shape *shape, target reflect.Value) {
+	for _, e := range d.unique(node, reflect.Struct) {
+		name := e.key.Value
+		index, known := shape.fields[name]
+		if !known {
+			if name = d.unknown(node, e.key, shape); name == "" {
+				continue
+			}
+			d.document.respell(node, e, name)
+			index = shape.fields[name]
+		}
+		d.fillAt(step{in: reflect.Struct, name: name}, e.value, target.FieldByIndex(index))
 	}
 }
 
-// unique reports and drops repeated keys, and keys that are not text.
-func (d *decoder) unique(node *yaml.Node, pathTo func(string) *field.Path) []entry {
-	all := entries(node)
-	kept := all[:0]
-	places := make(map[string]int, len(all))
-	for _, e := range all {
-		name := e.key.Value
-		place, repeated := places[name]
-		switch {
-		case e.key.Kind != yaml.ScalarNode:
-			d.report(e.key, pathTo("?"), "found %s as a key; if this is a template's placeholder, render the template first", describe(e.key))
-		case !repeated:
-			places[name] = len(kept)
-			kept = append(kept, e)
-		case e.merged || kept[place].merged:
-			kept[place] = e
-		default:
-			d.report(e.key, pathTo(name), "repeats the key on line %d; keep one of the two", d.document.offset+kept[place].key.Line)
+func (d *decoder) fillMap(node *yaml.Node, target reflect.Value) {
+	t := target.Type()
+	target.Set(reflect.MakeMap(t))
+	for _, e := range d.keyed(node) {
+		value := reflect.New(t.Elem()).Elem()
+		if d.fillAt(step{in: reflect.Map, name: e.key.Value}, e.value, value) || t.Elem() == anyType {
+			target.SetMapIndex(reflect.ValueOf(e.key.Value).Convert(t.Key()), value)
+		}
+	}
+}
+
+// fillList keeps a place for an item that it refuses, so that later indexes still match the file.
+func (d *decoder) fillList(node *yaml.Node, target reflect.Value) {
+	target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
+	for i, item := range node.Content {
+		if isNull(resolve(item)) && target.Type().Elem() != anyType {
+			d.reportAt(step{index: i}, item, "the item is empty; fill it in or remove it")
+		}
+		d.fillAt(step{index: i}, item, target.Index(i))
+	}
+}
+
+// keyed is unique for a mapping whose keys are the author's own.
+func (d *decoder) keyed(node *yaml.Node) []entry {
+	kept := d.unique(node, reflect.Map)
+	for _, e := range kept {
+		if name := e.key.Value; !isText(e.key) {
+			if read := scalar(e.key); fmt.Sprint(read) != name {
+				d.reportAt(step{in: reflect.Map, name: name}, e.key, "Kubernetes reads this key as %v; quote it: %q", read, name)
+			}
 		}
 	}
 	return kept
 }
 
-func (d *decoder) object(node *yaml.Node, shape *shape, path *field.Path) any {
-	object := map[string]any{}
-	for _, e := range d.unique(node, func(name string) *field.Path { return path.Child(name) }) {
+// unique reports and drops repeated keys, and keys that are not text.
+func (d *decoder) unique(node *yaml.Node, in reflect.Kind) []entry {
+	all := entries(node)
+	kept := all[:0]
+	var places map[string]int
+	if len(all) > fewKeys {
+		places = make(map[string]int, len(all))
+	}
+	for _, e := range all {
 		name := e.key.Value
-		if shape.fields[name] == nil {
-			if name = d.unknown(node, e.key, shape, path); name == "" {
-				continue
+		place, repeated := places[name]
+		if places == nil {
+			place = slices.IndexFunc(kept, func(earlier entry) bool { return earlier.key.Value == name })
+			repeated = place >= 0
+		}
+		switch {
+		case e.key.Kind != yaml.ScalarNode:
+			d.reportAt(step{in: in, name: "?"}, e.key, "found %s as a key; if this is a template's placeholder, render the template first", describe(e.key))
+		case !repeated:
+			if places != nil {
+				places[name] = len(kept)
 			}
-			d.document.respell(node, e, name)
-		}
-		if value := d.value(e.value, shape.fields[name], path.Child(name)); value != nil {
-			object[name] = value
-		}
-	}
-	return object
-}
-
-func (d *decoder) mapping(node *yaml.Node, t reflect.Type, path *field.Path) any {
-	mapping := map[string]any{}
-	for _, e := range d.unique(node, path.Key) {
-		name := e.key.Value
-		if read := scalar(e.key); read != name && fmt.Sprint(read) != name {
-			d.report(e.key, path.Key(name), "Kubernetes reads this key as %v; quote it: %q", read, name)
-		}
-		if value := d.value(e.value, t, path.Key(name)); value != nil || t == anyType {
-			mapping[name] = value
+			kept = append(kept, e)
+		case e.merged || kept[place].merged:
+			kept[place] = e
+		default:
+			d.reportAt(step{in: in, name: name}, e.key, "repeats the key on line %d; keep one of the two", d.document.part.offset+kept[place].key.Line)
 		}
 	}
-	return mapping
-}
-
-// list keeps a place for an item that it refuses, so that later indexes still match the file.
-func (d *decoder) list(node *yaml.Node, t reflect.Type, path *field.Path) any {
-	list := make([]any, len(node.Content))
-	for i, item := range node.Content {
-		if isNull(resolve(item)) && t != anyType {
-			d.report(item, path.Index(i), "the item is empty; fill it in or remove it")
-		}
-		list[i] = d.value(item, t, path.Index(i))
-	}
-	return list
+	return kept
 }

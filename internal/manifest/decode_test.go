@@ -1,12 +1,14 @@
 package manifest_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
@@ -72,6 +74,15 @@ func TestDecodeReportsEveryProblemAtOnce(t *testing.T) {
 	}
 }
 
+func TestAQuantityThatWouldNeverBeWorkedOutIsRefused(t *testing.T) {
+	for _, text := range []string{"1e-999999999", strings.Repeat("9", 101)} {
+		var limits corev1.ResourceList
+		if problems := only(t, `cpu: "`+text+`"`).Decode(&limits); !strings.Contains(problems.Error(), "write a quantity") {
+			t.Errorf("%s: got %v", text, problems)
+		}
+	}
+}
+
 func TestLocate(t *testing.T) {
 	document := only(t, "---\nmetadata:\n  labels:\n    a.b/c: d\nspec:\n  volumes: 1\n  containers:\n  - name: a\n  - name: b\n    image: c\n")
 	_ = document.Decode(&corev1.Pod{})
@@ -131,6 +142,29 @@ func TestValuesAreThoseThatKubernetesReads(t *testing.T) {
 		var again any
 		if problems := only(t, string(asJSON)).Decode(&again); problems != nil || !cmp.Equal(want, again) {
 			t.Fatalf("as JSON: %v, %v", again, problems)
+		}
+	})
+}
+
+// What Decode accepts must be what the API server's own decoder makes of the same values.
+func FuzzDecodeAgreesWithJSON(f *testing.F) {
+	f.Add("metadata: {name: a, labels: {a: b}}\nspec:\n  hostPID: on\n  priority: 0x10\n  volumes: [{name: v, emptyDir: {sizeLimit: 1Gi}}]\n" +
+		"  containers:\n  - &c {name: c, args: [a], resources: {limits: {cpu: 2}}, livenessProbe: {tcpSocket: {port: http}}}\n  - {<<: *c, name: d}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		documents, _ := manifest.Read("f", strings.NewReader(text))
+		for _, document := range documents {
+			var got, want corev1.Pod
+			var plain json.RawMessage
+			if document.Decode(&got) != nil || document.Decode(&plain) != nil {
+				continue
+			}
+			// Neither binary text nor a null in a map reaches a decoder: the API server replaces or drops them first.
+			if bytes.Contains(plain, []byte(`\ufffd`)) || bytes.Contains(plain, []byte(":null")) {
+				continue
+			}
+			if err := json.Unmarshal(plain, &want); err != nil || !equality.Semantic.DeepEqual(got, want) {
+				t.Errorf("%s gives %v, and through JSON %v, error %v", plain, got, want, err)
+			}
 		}
 	})
 }

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,60 +15,31 @@ type Document struct {
 	// These are empty where the document has no such key.
 	APIVersion, Kind, Name, Namespace string
 
-	root    *yaml.Node
-	offset  int
-	indexes map[*yaml.Node]map[string]entry
+	root *yaml.Node
+	part *Part
+	keyIndex
 	// reported holds the fields that Decode refused: later complaints about them are only echoes.
 	reported map[string]bool
 }
 
-func newDocument(p part, root *yaml.Node) *Document {
-	d := &Document{File: p.file, Line: p.offset + root.Line, root: root, offset: p.offset, indexes: map[*yaml.Node]map[string]entry{}}
+func newDocument(p *Part, root *yaml.Node) *Document {
+	d := &Document{File: p.file, Line: p.offset + root.Line, root: root, part: p}
 	metadata := d.child(root, "metadata").value
 	d.APIVersion, d.Kind = d.text(root, "apiVersion"), d.text(root, "kind")
 	d.Name, d.Namespace = d.text(metadata, "name"), d.text(metadata, "namespace")
 	return d
 }
 
-func (d *Document) text(mapping *yaml.Node, key string) string {
-	if value := d.child(mapping, key).value; value != nil && !isNull(value) {
-		return value.Value
-	}
-	return ""
-}
-
-// child looks up a key or a list index; the entry is zero if there is none.
-func (d *Document) child(node *yaml.Node, step string) entry {
-	switch {
-	case node == nil:
-	case node.Kind == yaml.SequenceNode:
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(node.Content) {
-			return entry{key: node.Content[i], value: resolve(node.Content[i])}
-		}
-	case node.Kind == yaml.MappingNode:
-		if d.indexes[node] == nil {
-			d.indexes[node] = map[string]entry{}
-			for _, e := range entries(node) {
-				d.indexes[node][e.key.Value] = e
-			}
-		}
-		return d.indexes[node][step]
-	}
-	return entry{}
-}
-
-// respell lets lookups find a misspelt key under the name that was meant.
-func (d *Document) respell(mapping *yaml.Node, misspelt entry, name string) {
-	d.indexes[mapping][name] = misspelt
-}
+// Part returns the text that the document came from, which is far smaller to keep.
+func (d *Document) Part() *Part { return d.part }
 
 var pathStep = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
 
-// LineOf returns the line of a field, written as field.Path prints it. For a field that is
+// lineOf returns the line of a field, written as field.Path prints it. For a field that is
 // absent, it returns the line of the nearest parent that is present.
-func (d *Document) LineOf(path string) int {
+func (d *Document) lineOf(path string) int {
 	_, line := d.find(path)
-	return d.offset + line
+	return d.part.offset + line
 }
 
 func (d *Document) find(path string) (node *yaml.Node, line int) {
@@ -88,33 +58,14 @@ func (d *Document) find(path string) (node *yaml.Node, line int) {
 // literal block; for any other string it returns the field's line.
 func (d *Document) LineIn(path string, line int) int {
 	if node, _ := d.find(path); node.Style == yaml.LiteralStyle {
-		return d.offset + node.Line + line
+		return d.part.offset + node.Line + line
 	}
-	return d.LineOf(path)
-}
-
-// Outline returns a small copy that knows only the lines of the fields down to a depth.
-func (d *Document) Outline(depth int) *Document {
-	outline := *d
-	outline.root, outline.indexes = prune(d.root, depth), map[*yaml.Node]map[string]entry{}
-	return &outline
-}
-
-func prune(node *yaml.Node, depth int) *yaml.Node {
-	pruned := *resolve(node)
-	children := pruned.Content
-	pruned.Content = nil
-	if depth > 0 {
-		for _, child := range children {
-			pruned.Content = append(pruned.Content, prune(child, depth-1))
-		}
-	}
-	return &pruned
+	return d.lineOf(path)
 }
 
 // Problem places a message at a field.
 func (d *Document) Problem(path, message string) Problem {
-	return Problem{File: d.File, Line: d.LineOf(path), Field: path, Message: message}
+	return Problem{File: d.File, Line: d.lineOf(path), Field: path, Message: message}
 }
 
 // Locate gives validation errors their lines. It leaves out those that only follow from a

@@ -8,12 +8,12 @@ import (
 
 // Entries returns the items of a file that is one list, such as watches.yaml.
 func Entries(name string, r io.Reader) ([]*Document, error) {
-	text, problem := readText(name, r)
+	parts, problem := Split(name, r)
 	if problem != nil {
 		return nil, Problems{*problem}
 	}
 	var documents []*Document
-	for part := range split(name, text) {
+	for part := range parts {
 		roots, problem := part.parse()
 		if problem != nil {
 			return nil, Problems{*problem}
@@ -29,7 +29,11 @@ func Entries(name string, r io.Reader) ([]*Document, error) {
 				if item = resolve(item); item.Kind != yaml.MappingNode {
 					return nil, Problems{*part.problem(item.Line, "found %s where an entry is due; write it as keys with values", describe(item))}
 				}
-				documents = append(documents, newDocument(part, item))
+				document, problem := part.object(item)
+				if problem != nil {
+					return nil, Problems{*problem}
+				}
+				documents = append(documents, document)
 			}
 		}
 	}

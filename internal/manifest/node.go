@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -19,22 +20,39 @@ func isNull(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null"
 }
 
-// scalar returns nil, a bool, an int64, a uint64, a float64 or a string. Kubernetes reads
-// YAML 1.1, where yes and off are booleans, and takes a whole float as an integer.
+// oldBoolean reads what only YAML 1.1, and so Kubernetes, takes for a boolean.
+func oldBoolean(node *yaml.Node) (value, is bool) {
+	switch node.Value {
+	case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON":
+		return true, node.Style == 0
+	case "n", "N", "no", "No", "NO", "off", "Off", "OFF":
+		return false, node.Style == 0
+	}
+	return false, false
+}
+
+// isText reports whether the node's value is its text, as most are.
+func isText(node *yaml.Node) bool {
+	_, isBoolean := oldBoolean(node)
+	return !isBoolean && node.Kind == yaml.ScalarNode && node.ShortTag() == "!!str"
+}
+
+// scalar returns nil, a bool, an int64, a uint64, a float64 or a string. Kubernetes takes a whole
+// float as an integer.
 func scalar(node *yaml.Node) any {
-	if node.Style == 0 {
-		switch node.Value {
-		case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON":
-			return true
-		case "n", "N", "no", "No", "NO", "off", "Off", "OFF":
-			return false
-		}
+	if value, is := oldBoolean(node); is {
+		return value
 	}
 	var value any
 	switch node.ShortTag() {
 	case "!!null":
 		return nil
-	case "!!bool", "!!int", "!!float", "!!binary":
+	case "!!int":
+		if number, err := strconv.ParseInt(node.Value, 0, 64); err == nil {
+			return number
+		}
+		fallthrough
+	case "!!bool", "!!float", "!!binary":
 		if node.Decode(&value) != nil {
 			return node.Value
 		}
@@ -93,8 +111,10 @@ func entries(mapping *yaml.Node) []entry {
 	return list
 }
 
+func isMerge(key *yaml.Node) bool { return resolve(key).Tag == "!!merge" }
+
 func mergeSources(key, value *yaml.Node) []*yaml.Node {
-	if key.Tag != "!!merge" {
+	if !isMerge(key) {
 		return nil
 	}
 	sources := []*yaml.Node{value}

@@ -84,6 +84,7 @@ func TestAnUnreadableDocumentHidesNoOther(t *testing.T) {
 		"deep JSON":    {strings.Repeat(`{"a":`, 200) + "1" + strings.Repeat("}", 200) + "\n", "nested more than 100 deep"},
 		"far too deep": {"a: " + strings.Repeat("[", 1<<20) + "\n", "exceeded max depth"},
 		"aliases":      {aliases, "aliases make the document more than 100 times as large"},
+		"many values":  {"a: &a [" + strings.Repeat("xxxxxxxxx,", 5000) + "]\nb: [" + strings.Repeat("*a,", 40) + "]\n", "more than 200000 keys and values"},
 		"large":        {"a: " + strings.Repeat("x", manifest.MaxDocumentSize) + "\n", "larger than 16 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -110,6 +111,12 @@ func TestOtherEncodingsAreNamed(t *testing.T) {
 		if diff := cmp.Diff([]string{want}, summary(t, text)); diff != "" {
 			t.Error(diff)
 		}
+	}
+}
+
+func TestTooManyDocumentsAreRefused(t *testing.T) {
+	if got := summary(t, strings.Repeat("---\n", 500_001)); len(got) != 1 || !strings.Contains(got[0], "more than 500000 documents") {
+		t.Errorf("got %q", got)
 	}
 }
 

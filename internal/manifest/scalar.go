@@ -4,52 +4,65 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"regexp"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"majordomo/api/v1alpha2"
 )
 
-func (d *decoder) scalar(node *yaml.Node, t reflect.Type, path *field.Path) any {
+func (d *decoder) fillScalar(node *yaml.Node, target reflect.Value) bool {
+	if target.Kind() == reflect.String && isText(node) {
+		target.SetString(node.Value)
+		return true
+	}
+	value := d.scalar(node, target.Type())
+	if value != nil {
+		target.Set(reflect.ValueOf(value).Convert(target.Type()))
+	}
+	return value != nil
+}
+
+// scalar returns a value that fits the type, or nil.
+func (d *decoder) scalar(node *yaml.Node, t reflect.Type) any {
 	if node.Kind == yaml.ScalarNode {
 		value := scalar(node)
 		if fits(value, t) {
 			return value
 		}
 		if t.Kind() == reflect.String {
-			return d.needsQuotes(node, path)
+			return d.needsQuotes(node)
 		}
-		if _, isText := value.(string); isText {
+		if _, quoted := value.(string); quoted {
 			if bare := scalar(&yaml.Node{Kind: yaml.ScalarNode, Value: node.Value}); fits(bare, t) {
-				d.report(node, path, "%q is text where %s is due; remove the quotes", node.Value, expectation(t))
+				d.report(node, "%q is text where %s is due; remove the quotes", node.Value, expectation(t))
 				return bare
 			}
 		}
 	}
-	d.mismatch(node, t, path)
+	d.mismatch(node, t)
 	return nil
 }
 
-func (d *decoder) mismatch(node *yaml.Node, t reflect.Type, path *field.Path) {
+func (d *decoder) mismatch(node *yaml.Node, t reflect.Type) {
 	if t == reflect.TypeFor[v1alpha2.SecretSource]() {
 		// What stands here may be the secret itself.
-		d.report(node, path, "say where the secret is kept, not what it is: {env: NAME}, {file: PATH} or, in a cluster, {secretKeyRef: {name: NAME, key: KEY}}")
+		d.report(node, "say where the secret is kept, not what it is: {env: NAME}, {file: PATH} or, in a cluster, {secretKeyRef: {name: NAME, key: KEY}}")
 		return
 	}
-	d.report(node, path, "found %s; write %s", describe(node), expectation(t))
+	d.report(node, "found %s; write %s", describe(node), expectation(t))
 }
 
 // needsQuotes returns the text as it was typed, which is what its author meant.
-func (d *decoder) needsQuotes(node *yaml.Node, path *field.Path) string {
+func (d *decoder) needsQuotes(node *yaml.Node) string {
 	value, kind := scalar(node), "number"
 	if _, isBool := value.(bool); isBool {
 		kind = "boolean"
 	}
-	d.report(node, path, "without quotes, Kubernetes reads %s as the %s %v; write %q", node.Value, kind, value, node.Value)
+	d.report(node, "without quotes, Kubernetes reads %s as the %s %v; write %q", node.Value, kind, value, node.Value)
 	return node.Value
 }
 
@@ -71,28 +84,65 @@ func fits(value any, t reflect.Type) bool {
 	return false
 }
 
-var quantityType = reflect.TypeFor[resource.Quantity]()
+// Kubernetes works a quantity out to its last digit, which for 1e-999999999 does not end.
+const maxQuantityLength = 100
 
-// custom asks a type that decodes itself whether it takes the value.
-func (d *decoder) custom(node *yaml.Node, t reflect.Type, path *field.Path) any {
-	value := d.value(node, anyType, path)
+var (
+	longExponent = regexp.MustCompile(`[eE][+-]?\d{4}`)
+	quantityType = reflect.TypeFor[resource.Quantity]()
+)
+
+// fillViaJSON asks a type that decodes itself whether it takes the value.
+func (d *decoder) fillViaJSON(node *yaml.Node, target reflect.Value) bool {
+	t, value := target.Type(), d.plain(node)
 	if _, isFraction := value.(float64); isFraction && t == quantityType {
 		// A custom resource's schema has only integers and strings for a quantity.
-		value = d.needsQuotes(node, path)
+		value = d.needsQuotes(node)
 	}
+	if text, _ := value.(string); t == quantityType && (len(text) > maxQuantityLength || longExponent.MatchString(text)) {
+		d.mismatch(node, t)
+		return false
+	}
+	fresh := reflect.New(t)
 	data, err := json.Marshal(value)
 	if err == nil {
-		err = json.Unmarshal(data, reflect.New(t).Interface())
+		err = json.Unmarshal(data, fresh.Interface())
 	}
 	switch {
 	case err == nil:
-		return value
+		target.Set(fresh.Elem())
+		return value != nil
 	case expectations[t] != "":
-		d.mismatch(node, t, path)
+		d.mismatch(node, t)
 	default:
-		d.report(node, path, "found %s: %v", describe(node), err)
+		d.report(node, "found %s: %v", describe(node), err)
 	}
-	return nil
+	return false
+}
+
+// plain returns the node as maps, slices and scalars.
+func (d *decoder) plain(node *yaml.Node) any {
+	switch node = resolve(node); {
+	case isNull(node):
+		return nil
+	case node.Kind == yaml.MappingNode:
+		mapping := map[string]any{}
+		for _, e := range d.keyed(node) {
+			d.enter(step{in: reflect.Map, name: e.key.Value})
+			mapping[e.key.Value] = d.plain(e.value)
+			d.leave()
+		}
+		return mapping
+	case node.Kind == yaml.SequenceNode:
+		list := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			d.enter(step{index: i})
+			list[i] = d.plain(item)
+			d.leave()
+		}
+		return list
+	}
+	return d.scalar(node, anyType)
 }
 
 var expectations = map[reflect.Type]string{

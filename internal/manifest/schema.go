@@ -1,11 +1,11 @@
 package manifest
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -13,40 +13,38 @@ import (
 )
 
 // A Schema is the part of a CRD's schema that Go types cannot say. Its CEL rules are left out,
-// since each resource's own validation says the same with a fix.
+// since each resource's own validation says the same with a fix. Required names no field with a default.
 type Schema struct {
-	Properties           map[string]*Schema `yaml:"properties"`
-	AdditionalProperties *Schema            `yaml:"additionalProperties"`
-	Items                *Schema            `yaml:"items"`
-	Required             []string           `yaml:"required"`
-	Default              any                `yaml:"default"`
-	Enum                 []string           `yaml:"enum"`
-	Pattern              *regexp.Regexp     `yaml:"pattern"`
-	Minimum              *int64             `yaml:"minimum"`
-	Maximum              *int64             `yaml:"maximum"`
-	MinLength            int                `yaml:"minLength"`
-	MaxLength            int                `yaml:"maxLength"`
-	MaxItems             int                `yaml:"maxItems"`
-	ListMapKeys          []string           `yaml:"x-kubernetes-list-map-keys"`
+	Properties           map[string]*Schema `json:"properties,omitzero"`
+	AdditionalProperties *Schema            `json:"additionalProperties,omitzero"`
+	Items                *Schema            `json:"items,omitzero"`
+	Required             []string           `json:"required,omitzero"`
+	Default              any                `json:"default,omitzero"`
+	Enum                 []string           `json:"enum,omitzero"`
+	Pattern              *Pattern           `json:"pattern,omitzero"`
+	Minimum              *int64             `json:"minimum,omitzero"`
+	Maximum              *int64             `json:"maximum,omitzero"`
+	MinLength            int                `json:"minLength,omitzero"`
+	MaxLength            int                `json:"maxLength,omitzero"`
+	MaxItems             int                `json:"maxItems,omitzero"`
+	ListMapKeys          []string           `json:"x-kubernetes-list-map-keys,omitzero"`
 }
 
-// ParseSchema reads the schema of a CRD that has one version.
-func ParseSchema(crd []byte) (*Schema, error) {
-	var parsed struct {
-		Spec struct {
-			Versions []struct{ Schema map[string]*Schema }
-		}
-	}
-	if err := yaml.Unmarshal(crd, &parsed); err != nil {
-		return nil, err
-	}
-	if len(parsed.Spec.Versions) != 1 {
-		return nil, errors.New("the CRD must have exactly one version")
-	}
-	schema := parsed.Spec.Versions[0].Schema["openAPIV3Schema"]
-	delete(schema.Properties, "status") // the API server ignores what a manifest says there
-	return schema, nil
+// A Pattern is compiled when it is first needed, as few are.
+type Pattern struct {
+	text     string
+	compiled func() *regexp.Regexp
 }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Pattern) UnmarshalText(text []byte) error {
+	p.text = string(text)
+	p.compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(p.text) })
+	return nil
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (p *Pattern) MarshalText() ([]byte, error) { return []byte(p.text), nil }
 
 // FillDefaults adds to a decoded JSON value what the API server would add.
 func (s *Schema) FillDefaults(value any) {
@@ -92,12 +90,12 @@ func (d *Document) checkMapping(node *yaml.Node, schema *Schema, path *field.Pat
 	for _, e := range entries(node) {
 		if name := e.key.Value; schema.AdditionalProperties != nil {
 			errs = append(errs, d.check(e.value, schema.AdditionalProperties, path.Key(name))...)
-		} else {
-			errs = append(errs, d.check(e.value, schema.Properties[name], path.Child(name))...)
+		} else if property := schema.Properties[name]; property != nil {
+			errs = append(errs, d.check(e.value, property, path.Child(name))...)
 		}
 	}
 	for _, name := range schema.Required {
-		if value := d.child(node, name).value; (value == nil || isNull(value)) && schema.Properties[name].Default == nil {
+		if value := d.child(node, name).value; value == nil || isNull(value) {
 			errs = append(errs, field.Required(path.Child(name), "add it"))
 		}
 	}
@@ -133,8 +131,8 @@ func checkScalar(value any, schema *Schema, path *field.Path) field.ErrorList {
 		switch length := utf8.RuneCountInString(value); {
 		case schema.Enum != nil && !slices.Contains(schema.Enum, value):
 			return field.ErrorList{field.NotSupported(path, value, schema.Enum)}
-		case schema.Pattern != nil && !schema.Pattern.MatchString(value):
-			fix = "write it in the form " + schema.Pattern.String()
+		case schema.Pattern != nil && !schema.Pattern.compiled().MatchString(value):
+			fix = "write it in the form " + schema.Pattern.text
 		case length < schema.MinLength:
 			fix = fmt.Sprintf("use at least %d characters", schema.MinLength)
 		case schema.MaxLength > 0 && length > schema.MaxLength:

@@ -3,7 +3,6 @@ package manifest
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"reflect"
 	"strings"
 	"sync"
@@ -11,9 +10,10 @@ import (
 
 // A shape is what decoding needs to know of a Go type.
 type shape struct {
-	// fields is nil unless the type is a struct that is read key by key.
-	fields        map[string]reflect.Type
-	decodesItself bool
+	// viaJSON is set for a type whose JSON is not that of its kind, such as a quantity.
+	viaJSON bool
+	// fields maps the keys of any other struct to the indexes of its fields.
+	fields map[string][]int
 }
 
 var shapes sync.Map
@@ -23,38 +23,28 @@ func shapeOf(t reflect.Type) *shape {
 		return known.(*shape)
 	}
 	s := &shape{
-		decodesItself: t == reflect.TypeFor[[]byte]() || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()),
+		viaJSON: t == anyType || t == reflect.TypeFor[[]byte]() || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()),
 	}
-	if t.Kind() == reflect.Struct {
-		fields, tagged := jsonFields(t)
-		// Quantities, times and raw JSON are structs in Go only; no tag names their fields.
-		if tagged || !s.decodesItself {
-			s.fields = fields
-		}
+	if t.Kind() == reflect.Struct && !s.viaJSON {
+		s.fields = jsonFields(t)
 	}
 	shapes.Store(t, s)
 	return s
 }
 
-func jsonFields(t reflect.Type) (fields map[string]reflect.Type, tagged bool) {
-	fields = map[string]reflect.Type{}
-	own := map[string]reflect.Type{}
+func jsonFields(t reflect.Type) map[string][]int {
+	fields := map[string][]int{}
 	for f := range t.Fields() {
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		inner := f.Type
-		if inner.Kind() == reflect.Pointer {
-			inner = inner.Elem()
-		}
-		switch {
-		case f.Anonymous && name == "" && inner.Kind() == reflect.Struct:
-			embedded, embeddedTagged := jsonFields(inner)
-			maps.Copy(fields, embedded)
-			tagged = tagged || embeddedTagged
+		switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
+		case f.Anonymous && name == "" && f.Type.Kind() == reflect.Struct:
+			for name, index := range jsonFields(f.Type) {
+				if fields[name] == nil {
+					fields[name] = append([]int{f.Index[0]}, index...)
+				}
+			}
 		case f.IsExported() && name != "-":
-			own[cmp.Or(name, f.Name)] = f.Type
-			tagged = tagged || name != ""
+			fields[cmp.Or(name, f.Name)] = f.Index
 		}
 	}
-	maps.Copy(fields, own)
-	return fields, tagged
+	return fields
 }

@@ -8,34 +8,36 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // unknown reports a key that the struct lacks. It returns the key to read the value under, if
 // the intent is plain, so that a misspelling hides no problem below it and causes none.
-func (d *decoder) unknown(mapping, key *yaml.Node, shape *shape, parent *field.Path) string {
-	path := parent.Child(key.Value)
+func (d *decoder) unknown(mapping, key *yaml.Node, shape *shape) string {
+	at := step{in: reflect.Struct, name: key.Value}
 	names := slices.Sorted(maps.Keys(shape.fields))
 	nearest := Nearest(key.Value, names)
-	home := homeOf(d.root, key.Value, parent)
+	home := homeOf(d.root, key.Value, d.steps)
 	switch {
 	case strings.ContainsRune(key.Value, noBreakSpace):
-		d.report(key, path, "the line has a no-break space; retype it as a plain one")
+		d.reportAt(at, key, "the line has a no-break space; retype it as a plain one")
 	case nearest != "" && (home == "" || distance(key.Value, nearest) <= 1):
-		d.report(key, path, "unknown field; did you mean %q?", nearest)
+		d.reportAt(at, key, "unknown field; did you mean %q?", nearest)
 		if d.document.child(mapping, nearest).key == nil {
 			return nearest
 		}
 	case home != "":
-		d.report(key, path, "unknown field here; move it to %s, or remove it", home)
+		d.reportAt(at, key, "unknown field here; move it to %s, or remove it", home)
 	default:
-		d.report(key, path, "unknown field; remove it, or use one of: %s", strings.Join(names, ", "))
+		d.reportAt(at, key, "unknown field; remove it, or use one of: %s", strings.Join(names, ", "))
 	}
 	return ""
 }
 
 // Nearest returns the candidate that word is most likely a misspelling of, or "" if none is close.
 func Nearest(word string, candidates []string) string {
+	if slices.Contains(candidates, word) {
+		return word
+	}
 	best, bound := "", min(len(word)/3, 4)+1
 	for _, candidate := range candidates {
 		if max(len(word)-len(candidate), len(candidate)-len(word)) >= bound {
@@ -73,10 +75,12 @@ func distance(a, b string) int {
 }
 
 // homeOf names the nearby place, or two, where a key is valid: most strays are wrongly indented.
-func homeOf(root reflect.Type, key string, parent *field.Path) string {
+func homeOf(root reflect.Type, key string, parent []step) string {
 	var here []string
-	if parent != nil {
-		here = slices.DeleteFunc(pathStep.FindAllString(parent.String(), -1), func(step string) bool { return step[0] == '[' })
+	for _, s := range parent {
+		if s.in == reflect.Struct {
+			here = append(here, s.name)
+		}
 	}
 	const farthest = 3
 	var homes []string
@@ -123,10 +127,10 @@ func placesOf(root reflect.Type) map[string][][]string {
 			return
 		}
 		entered[t] = true
-		for name, child := range shapeOf(t).fields {
+		for name, index := range shapeOf(t).fields {
 			found[name] = append(found[name], parent)
 			if name != "status" {
-				walk(child, append(slices.Clone(parent), name))
+				walk(t.FieldByIndex(index).Type, append(slices.Clone(parent), name))
 			}
 		}
 		entered[t] = false

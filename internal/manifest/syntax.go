@@ -32,7 +32,7 @@ var syntaxFixes = [][2]string{
 	{"<document start>", "remove any % directive, and put --- between objects"},
 }
 
-func (p part) syntaxProblem(err error) *Problem {
+func (p *Part) syntaxProblem(err error) *Problem {
 	if at := fence.FindIndex(p.text); at != nil {
 		return p.problem(p.lineAt(at[0]), "invalid YAML: this line is a Markdown fence; remove it")
 	}
@@ -51,4 +51,4 @@ func (p part) syntaxProblem(err error) *Problem {
 	return p.problem(max(line, 1), "invalid YAML: %s", message)
 }
 
-func (p part) lineAt(index int) int { return 1 + bytes.Count(p.text[:index], []byte("\n")) }
+func (p *Part) lineAt(index int) int { return 1 + bytes.Count(p.text[:index], []byte("\n")) }

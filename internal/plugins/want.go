@@ -23,10 +23,17 @@ const (
 
 // Names and versions become file names and parts of URLs.
 var (
-	namePattern        = regexp.MustCompile(`^\w[\w.-]{0,199}$`)
-	versionPattern     = regexp.MustCompile(`^\w[\w.+~-]{0,199}$`)
+	namePattern        = shortPattern{regexp.MustCompile(`^\w[\w.-]*$`)}
+	versionPattern     = shortPattern{regexp.MustCompile(`^\w[\w.+~-]*$`)}
 	incrementalPattern = regexp.MustCompile(`^incrementals;(\w+(?:[.-]\w+)*);(\w[\w.+~-]*)$`)
 )
+
+// A shortPattern counts the length itself: to compile {0,199} would slow the start of every command.
+type shortPattern struct{ pattern *regexp.Regexp }
+
+func (p shortPattern) MatchString(text string) bool {
+	return len(text) <= 200 && p.pattern.MatchString(text)
+}
 
 // Want is a plugin that a user asks for.
 type Want struct {
