@@ -977,6 +977,8 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       x-kubernetes-int-or-string: true
                                     protocol:
                                       type: string
@@ -1001,6 +1003,8 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
@@ -1039,6 +1043,8 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       x-kubernetes-int-or-string: true
                                     protocol:
                                       type: string
@@ -1063,6 +1069,8 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
@@ -1122,6 +1130,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                                 protocol:
                                   type: string
@@ -1147,6 +1157,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                               required:
                               - port
@@ -1233,6 +1245,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                                 protocol:
                                   type: string
@@ -1258,6 +1272,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                               required:
                               - port
@@ -1432,6 +1448,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                                 protocol:
                                   type: string
@@ -1457,6 +1475,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                               required:
                               - port
@@ -1854,6 +1874,8 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       x-kubernetes-int-or-string: true
                                     protocol:
                                       type: string
@@ -1878,6 +1900,8 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
@@ -1916,6 +1940,8 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       x-kubernetes-int-or-string: true
                                     protocol:
                                       type: string
@@ -1940,6 +1966,8 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
@@ -1999,6 +2027,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                                 protocol:
                                   type: string
@@ -2024,6 +2054,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                               required:
                               - port
@@ -2110,6 +2142,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                                 protocol:
                                   type: string
@@ -2135,6 +2169,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                               required:
                               - port
@@ -2309,6 +2345,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                                 protocol:
                                   type: string
@@ -2334,6 +2372,8 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   x-kubernetes-int-or-string: true
                               required:
                               - port
@@ -2426,6 +2466,8 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
+                                maximum: 2147483647
+                                minimum: -2147483648
                                 x-kubernetes-int-or-string: true
                               protocol:
                                 type: string
@@ -2450,6 +2492,8 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
+                                maximum: 2147483647
+                                minimum: -2147483648
                                 x-kubernetes-int-or-string: true
                             required:
                             - port
@@ -2488,6 +2532,8 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
+                                maximum: 2147483647
+                                minimum: -2147483648
                                 x-kubernetes-int-or-string: true
                               protocol:
                                 type: string
@@ -2512,6 +2558,8 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
+                                maximum: 2147483647
+                                minimum: -2147483648
                                 x-kubernetes-int-or-string: true
                             required:
                             - port
@@ -2571,6 +2619,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
+                            maximum: 2147483647
+                            minimum: -2147483648
                             x-kubernetes-int-or-string: true
                           protocol:
                             type: string
@@ -2596,6 +2646,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
+                            maximum: 2147483647
+                            minimum: -2147483648
                             x-kubernetes-int-or-string: true
                         required:
                         - port
@@ -2729,6 +2781,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
+                            maximum: 2147483647
+                            minimum: -2147483648
                             x-kubernetes-int-or-string: true
                           protocol:
                             type: string
@@ -2754,6 +2808,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
+                            maximum: 2147483647
+                            minimum: -2147483648
                             x-kubernetes-int-or-string: true
                         required:
                         - port
@@ -2941,6 +2997,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
+                            maximum: 2147483647
+                            minimum: -2147483648
                             x-kubernetes-int-or-string: true
                           protocol:
                             type: string
@@ -2966,6 +3024,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
+                            maximum: 2147483647
+                            minimum: -2147483648
                             x-kubernetes-int-or-string: true
                         required:
                         - port

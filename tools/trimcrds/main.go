@@ -1,6 +1,6 @@
 // Command trimcrds drops the descriptions that CRDs inherit from Kubernetes' own types. With them, a
 // CRD that embeds pod settings exceeds the annotation in which `kubectl apply` records it.
-// It also narrows the pattern of quantities.
+// It also narrows quantities and ports to what the manager can decode.
 //
 //	trimcrds API_DIR CRD_DIR
 package main
@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -103,6 +104,8 @@ func trim(node any, ownComments map[string]bool) {
 		}
 		if pattern, _ := node["pattern"].(string); strings.Contains(pattern, "[KMGTPE]i") {
 			node["pattern"] = quantityPattern
+		} else if pattern == "" && node["x-kubernetes-int-or-string"] == true {
+			node["minimum"], node["maximum"] = math.MinInt32, math.MaxInt32
 		}
 		for _, child := range node {
 			trim(child, ownComments)
