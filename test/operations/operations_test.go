@@ -27,6 +27,7 @@ func TestKubernetes(t *testing.T) {
 	for name, test := range map[string]func(cluster){
 		"Ingress and policies": testIngress, "Route without its API": testMissingRoute, "HTTPRoute": testHTTPRoute,
 		"notifications": testNotifications, "metrics": testMetrics,
+		"a stored revision": testStoredRevision, "a stranger's Role": testStrangersRole,
 	} {
 		t.Run(name, func(t *testing.T) { test(c.in(t)) })
 	}

@@ -65,10 +65,24 @@ func (p *pass) keepObjects(ctx context.Context) error {
 		err = p.keepSeedAgentSecret(ctx, keysVersion)
 		objects = append(objects, p.in.SeedAgent(keysVersion))
 	}
+	return errors.Join(err, p.applyAll(ctx, objects), p.prune(ctx, objects), p.growClaims(ctx), unexposed)
+}
+
+// applyAll binds no Role that it could not make its own: a stranger's of that name may grant anything.
+func (p *pass) applyAll(ctx context.Context, objects []instance.Object) error {
+	var failures error
+	var refusedRole string
 	for _, object := range objects {
-		err = errors.Join(err, p.apply(ctx, object))
+		if binding, ok := object.(*rbacv1.RoleBinding); ok && binding.RoleRef.Name == refusedRole {
+			continue
+		}
+		err := p.apply(ctx, object)
+		if _, isRole := object.(*rbacv1.Role); isRole && err != nil {
+			refusedRole = object.GetName()
+		}
+		failures = errors.Join(failures, err)
 	}
-	return errors.Join(err, p.prune(ctx, objects), p.growClaims(ctx), unexposed)
+	return failures
 }
 
 func (p *pass) prune(ctx context.Context, kept []instance.Object) error {

@@ -104,6 +104,8 @@ func (p *pass) instanceOf(ctx context.Context, revision bundle.Revision) (*insta
 	if err != nil {
 		return nil, fmt.Errorf("reading revision %s: %w", revision.ID, err)
 	}
+	// Others in the namespace can write that ConfigMap, so it must not say where the pod goes.
+	resource.Namespace, resource.Name = p.jenkins.Namespace, p.jenkins.Name
 	in, _ := instance.New(&resource, p.Platform) // it was valid when it was stored
 	// Storing drops empty maps, which the hash counts. With another hash, the pod would be replaced for ever.
 	in.PodHash = revision.PodHash
