@@ -20,7 +20,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [jenkins-operator-webhook]
-    verbs: [get, list, watch, patch]
+    verbs: [get, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -48,7 +48,7 @@ rules:
     resources: [leases]
     resourceNames: [c674355f.jenkins.io]
     verbs: [get, update]
-  - apiGroups: ["", events.k8s.io]
+  - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
 ---
@@ -62,19 +62,22 @@ metadata:
 rules:
   - apiGroups: [jenkins.io]
     resources: [jenkins]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [jenkins.io]
     resources: [agentpools]
-    verbs: [get, list, watch, patch, update]
+    verbs: [list, watch, patch]
   - apiGroups: [jenkins.io]
     resources: [jenkins/status, agentpools/status]
-    verbs: [patch, update]
+    verbs: [patch]
   - apiGroups: [jenkins.io]
-    resources: [jenkins/finalizers, agentpools/finalizers]
+    resources: [jenkins/finalizers]
     verbs: [update]
   - apiGroups: [""]
-    resources: [configmaps, persistentvolumeclaims, secrets, serviceaccounts, services]
+    resources: [configmaps, secrets, serviceaccounts, services]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, create, patch]
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, list, watch, create, patch, delete]
@@ -96,10 +99,11 @@ rules:
   - apiGroups: [route.openshift.io]
     resources: [routes/custom-host]
     verbs: [create, update]
-  - apiGroups: ["", events.k8s.io]
+  - apiGroups: [events.k8s.io]
     resources: [events]
-    verbs: [get, list, watch, create, patch]
-  # The manager can grant a Jenkins only what it holds itself.
+    verbs: [create, patch]
+  # The manager can grant a Jenkins only what it holds itself. These are the rules of the Jenkins
+  # Operator's Role for a Jenkins, which is taken over, and which Roles in spec.roles repeat.
   - apiGroups: [""]
     resources: [pods, pods/exec]
     verbs: [get, list, watch, create, update, patch, delete]
@@ -107,7 +111,7 @@ rules:
     resources: [pods/portforward]
     verbs: [get, create]
   - apiGroups: [""]
-    resources: [pods/log]
+    resources: [events, pods/log]
     verbs: [get, list, watch]
   - apiGroups: [image.openshift.io]
     resources: [imagestreams]
@@ -282,3 +286,42 @@ webhooks:
     matchConditions:
       - name: asked-for
         expression: has(object.spec) && has(object.spec.validateSecurityWarnings) && object.spec.validateSecurityWarnings
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: "jenkins-operator-webhook"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [validatingwebhookconfigurations]
+        resourceNames: [jenkins-operator-webhook]
+        operations: [UPDATE]
+        scope: Cluster
+  matchConditions:
+    - name: by-the-manager
+      expression: request.userInfo.username == 'system:serviceaccount:default:jenkins-operator'
+  validations:
+    - message: the manager may set the caBundle, and not what its webhook is sent or where
+      expression: >-
+        size(object.webhooks) == 1 &&
+        object.webhooks[0].rules == oldObject.webhooks[0].rules &&
+        object.webhooks[0].namespaceSelector == oldObject.webhooks[0].namespaceSelector &&
+        object.webhooks[0].clientConfig.service == oldObject.webhooks[0].clientConfig.service
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: "jenkins-operator-webhook"
+  labels:
+    app.kubernetes.io/name: "jenkins-operator"
+    app.kubernetes.io/version: "1.0.0"
+spec:
+  policyName: jenkins-operator-webhook
+  validationActions: [Deny]

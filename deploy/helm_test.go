@@ -1,7 +1,9 @@
 package deploy_test
 
 import (
+	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,7 +19,19 @@ import (
 
 var plane controlplane.Shared
 
-func TestMain(m *testing.M) { plane.Main(m) }
+// cache keeps Helm and kubectl from fetching the API's description anew for each command.
+var cache string
+
+func TestMain(m *testing.M) {
+	var err error
+	cache, err = os.MkdirTemp("", "majordomo-kube-cache-")
+	// The programs that these tests start are short-lived, and would spend much of their time collecting garbage.
+	if err = errors.Join(err, os.Setenv("GOGC", "400")); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(cache)
+	plane.Main(m)
+}
 
 // A shell runs helm and kubectl against one cluster, or none, and never the user's.
 type shell struct {
@@ -38,7 +52,7 @@ func online(t *testing.T, namespaces ...string) shell {
 func (s shell) try(program string, args ...string) (string, error) {
 	s.Helper()
 	cmd := exec.CommandContext(s.Context(), machine.Tool(s, program), args...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+s.kubeconfig, "KUBECACHEDIR="+filepath.Dir(s.file("")))
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+s.kubeconfig, "KUBECACHEDIR="+cache)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
@@ -60,11 +74,21 @@ func (s shell) must(program string, args ...string) string {
 // eventually is must for a command that needs the API server's caches to have seen the last one.
 func (s shell) eventually(program string, args ...string) {
 	s.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if _, err := s.try(program, args...); err == nil {
+	s.until(func(err error) bool { return err == nil }, program, args)
+}
+
+func (s shell) eventuallyRefused(phrase, program string, args ...string) {
+	s.Helper()
+	s.until(func(err error) bool { return err != nil && strings.Contains(err.Error(), phrase) }, program, args)
+}
+
+func (s shell) until(wanted func(error) bool, program string, args []string) {
+	s.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
+		if _, err := s.try(program, args...); wanted(err) {
 			return
 		} else if time.Now().After(deadline) {
-			s.Fatal(err)
+			s.Fatalf("%s %v: the last error is %v", program, args, err)
 		}
 	}
 }

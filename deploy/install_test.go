@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"majordomo/test/controlplane"
 	"majordomo/test/machine"
 )
 
+// install leaves out the CRDs, which the control plane has, and which are slow to apply.
 func install(namespace string, args ...string) []string {
-	return append([]string{"upgrade", "--install", "ci", "chart", "--namespace=" + namespace, "--set=jenkins.namespace=" + namespace}, args...)
+	return append([]string{"upgrade", "--install", "ci", "chart", "--skip-crds", "--namespace=" + namespace, "--set=jenkins.namespace=" + namespace}, args...)
 }
 
 func (s shell) get(namespace, object, path string) string {
@@ -23,13 +23,25 @@ func (s shell) get(namespace, object, path string) string {
 func TestInstallUpgradeUninstall(t *testing.T) {
 	s := online(t, "life")
 	s.must("kubectl", "label", "namespace", "life", "pod-security.kubernetes.io/warn=restricted")
-	notes := s.must("helm", install("life", "--set=webhook.enabled=true")...)
+	notes := s.must("helm", install("life", "--skip-crds=false", "--set=webhook.enabled=true")...)
 	if !strings.Contains(notes, "majordomo -n life open jenkins") {
 		t.Errorf("the notes lack the next step:\n%s", notes)
 	}
-	// The manager writes its authority into the configuration.
-	s.eventually("kubectl", "patch", "validatingwebhookconfiguration/ci-webhook", "--as=system:serviceaccount:life:jenkins-operator",
-		"-p", `{"webhooks": [{"name": "vjenkins.kb.io", "clientConfig": {"caBundle": "Y2E="}}]}`)
+	// The manager writes its authority into the configuration, and can widen nothing there.
+	patch := func(fields string, args ...string) []string {
+		return append(args, "patch", "validatingwebhookconfiguration/ci-webhook", "--as=system:serviceaccount:life:jenkins-operator",
+			"-p", `{"webhooks": [{`+fields+`}]}`)
+	}
+	const ours = `"name": "vjenkins.kb.io", `
+	for _, fields := range []string{
+		ours + `"rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["secrets"], "operations": ["CREATE"]}]`,
+		ours + `"namespaceSelector": null`,
+		ours + `"clientConfig": {"service": {"name": "other"}}`,
+		`"name": "second.kb.io", "sideEffects": "None", "admissionReviewVersions": ["v1"], "clientConfig": {"url": "https://127.0.0.1"}`,
+	} {
+		s.eventuallyRefused("the manager may set the caBundle", "kubectl", patch(fields, "--dry-run=server")...)
+	}
+	s.must("kubectl", patch(ours+`"clientConfig": {"caBundle": "Y2E="}`)...)
 	s.must("helm", install("life", "--set=webhook.enabled=true")...)
 	if s.get("life", "validatingwebhookconfiguration/ci-webhook", ".webhooks[0].clientConfig.caBundle") != "Y2E=" {
 		t.Error("an upgrade removed the manager's authority")
@@ -39,12 +51,10 @@ func TestInstallUpgradeUninstall(t *testing.T) {
 			t.Errorf("an upgrade with the same values changed %s: generation %s", object, generation)
 		}
 	}
-	// No manager answers here, so this shows which resources go to the webhook.
+	// With that bundle a call fails before it dials, so this shows which resources go to the webhook.
 	s.must("helm", install("life", "--set=webhook.enabled=true,jenkins.validateSecurityWarnings=true")...)
 	other := s.file("{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: other}, spec: {validateSecurityWarnings: true}}")
-	if _, err := s.try("kubectl", "create", "-n", "life", "-f", other); err == nil || !strings.Contains(err.Error(), "vjenkins.kb.io") {
-		t.Errorf("another Jenkins did not go to the webhook: %v", err)
-	}
+	s.eventuallyRefused("vjenkins.kb.io", "kubectl", "create", "-n", "life", "-f", other, "--dry-run=server")
 	s.must("kubectl", "create", "-n", "default", "-f", other, "--dry-run=server")
 	s.must("kubectl", "create", "-n", "life", "-f", s.file("{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: unchecked}}"))
 
@@ -59,7 +69,7 @@ func TestInstallUpgradeUninstall(t *testing.T) {
 
 func TestTheManagersRights(t *testing.T) {
 	s := online(t, "manager", "team", "builds")
-	s.must("helm", "install", "rights", "chart", "--namespace=manager", "--values=testdata/every-key.yaml", "--set=webhook.enabled=false")
+	s.must("helm", "install", "rights", "chart", "--skip-crds", "--namespace=manager", "--values=testdata/every-key.yaml", "--set=webhook.enabled=false")
 	for question, want := range map[string]bool{
 		"-n team patch jenkins --subresource=status":   true,
 		"-n team get pods --subresource=portforward":   true,
@@ -69,6 +79,7 @@ func TestTheManagersRights(t *testing.T) {
 		"-n manager update leases/c674355f.jenkins.io": true,
 		"-n team update jenkins":                       false,
 		"-n team update configmaps":                    false, // it stops the Jenkins Operator during an upgrade
+		"-n team delete persistentvolumeclaims":        false,
 		"-n team bind clusterroles/admin":              false,
 		"-n builds create rolebindings":                false,
 		"-n manager get secrets":                       false,
@@ -89,28 +100,28 @@ func TestTheOwnerOfOneNamespaceCanInstall(t *testing.T) {
   metadata: {name: owner}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]}`))
 	s.must("kubectl", "-n", "owned", "create", "rolebinding", "owner", "--role=owner", "--user=owner")
 	s.eventually("kubectl", "auth", "can-i", "--as=owner", "-n", "owned", "list", "secrets")
-	s.refused(install("owned", "--kube-as-user=owner", "--skip-crds"), "--set skipCRDCheck=true")
-	s.must("helm", install("owned", "--kube-as-user=owner", "--skip-crds", "--set=skipCRDCheck=true")...)
+	s.refused(install("owned", "--kube-as-user=owner"), "--set skipCRDCheck=true")
+	s.must("helm", install("owned", "--kube-as-user=owner", "--set=skipCRDCheck=true")...)
 }
 
 func TestOldCRDsStopAnUpgradeUntilTheNamedCommandHasRun(t *testing.T) {
-	s := shell{t, controlplane.Start(t).Kubeconfig(t)}
-	s.must("helm", install("default")...)
+	s := online(t, "old")
+	s.must("helm", install("old")...)
 	patch := func(operation string) {
 		s.must("kubectl", "patch", "crd/jenkins.jenkins.io", "--type=json", "-p",
 			fmt.Sprintf("[{"+operation+"}]", "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties"))
 	}
 	patch(`"op": "add", "path": "%s/fromANewerRelease", "value": {"type": "string"}`)
-	s.must("helm", install("default")...)
+	s.must("helm", install("old")...)
 
 	patch(`"op": "remove", "path": "%s/seedJobs/items/properties/pollSCM"`)
-	s.refused(install("default", "--set=jenkins.image=new:1"), "Jenkins.spec.seedJobs.pollSCM is missing",
+	s.refused(install("old", "--set=jenkins.image=new:1"), "Jenkins.spec.seedJobs.pollSCM is missing",
 		"| kubectl apply --server-side --force-conflicts -f -")
-	if generation := s.get("default", "jenkins/jenkins", ".metadata.generation"); generation != "1" {
+	if generation := s.get("old", "jenkins/jenkins", ".metadata.generation"); generation != "1" {
 		t.Error("the refused upgrade changed the resource")
 	}
 	s.must("kubectl", "apply", "--server-side", "--force-conflicts", "-f", s.file(s.must("helm", "show", "crds", "chart")))
-	s.must("helm", install("default", "--set=jenkins.image=new:1")...)
+	s.must("helm", install("old", "--set=jenkins.image=new:1")...)
 }
 
 func TestPlainManifestsApplyAgainAndAgain(t *testing.T) {

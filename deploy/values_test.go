@@ -155,6 +155,15 @@ func TestBadValuesAreNamed(t *testing.T) {
 	}
 }
 
+func TestTheWebhookNeedsAPolicyBesideAJenkins(t *testing.T) {
+	s := offline(t)
+	args := append(s.templateArgs("{webhook: {enabled: true}, jenkins: {namespace: ops}}"), "--kube-version=1.29.4")
+	s.refused(args, "webhook.certificate.certManager=true")
+	if strings.Contains(s.must("helm", append(args, "--set=jenkins.namespace=team")...), "ValidatingAdmissionPolicy") {
+		t.Error("Kubernetes 1.29 has no such kind")
+	}
+}
+
 func TestEmptyValuesMayBeWrittenAnyWay(t *testing.T) {
 	want := renderSpec(t, "")
 	got := renderSpec(t, `jenkins: {hostAliases: {}, plugins: {}, labels: [], env: null, serviceAccount: null, expose: {},

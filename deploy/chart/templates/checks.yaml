@@ -34,6 +34,12 @@
   {{- end }}
 {{- end }}
 
+{{- $ownCertificate := and .Values.webhook.enabled (not .Values.webhook.certificate.certManager) }}
+{{- $servesOwn := eq (include "majordomo.watched" .) .Release.Namespace }}
+{{- if and $ownCertificate $servesOwn (not .Values.operator.allowOwnNamespace) (semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version) }}
+  {{- $problems = append $problems "webhook.enabled: before Kubernetes 1.30, a Jenkins in the manager's namespace could take the manager's right to edit the webhook, and so read other namespaces. Set webhook.certificate.certManager=true, or accept that with operator.allowOwnNamespace=true." }}
+{{- end }}
+
 {{- /* What an upgrade from the Jenkins Operator's chart would take away without a word. */}}
 {{- $theirs := dict }}
 {{- $certManager := false }}

@@ -22,7 +22,7 @@ rules:
     resources: [leases]
     resourceNames: [c674355f.jenkins.io]
     verbs: [get, update]
-  - apiGroups: ["", events.k8s.io]
+  - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
 ---
@@ -46,23 +46,26 @@ kind: {{ $kind }}
 rules:
   - apiGroups: [jenkins.io]
     resources: [jenkins]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [jenkins.io]
     resources: [agentpools]
-    verbs: [get, list, watch, patch, update]
+    verbs: [list, watch, patch]
   - apiGroups: [jenkins.io]
     resources: [jenkins/status, agentpools/status]
-    verbs: [patch, update]
+    verbs: [patch]
   - apiGroups: [jenkins.io]
-    resources: [jenkins/finalizers, agentpools/finalizers]
+    resources: [jenkins/finalizers]
     verbs: [update]
   {{- /*
   Never grant update on ConfigMaps. The Jenkins Operator updates one before it looks at the pod, and
   Helm changes this role before the resource, so in an upgrade the old manager cannot restart Jenkins.
   */}}
   - apiGroups: [""]
-    resources: [configmaps, persistentvolumeclaims, secrets, serviceaccounts, services]
+    resources: [configmaps, secrets, serviceaccounts, services]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, create, patch]
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, list, watch, create, patch, delete]
@@ -84,10 +87,11 @@ rules:
   - apiGroups: [route.openshift.io]
     resources: [routes/custom-host]
     verbs: [create, update]
-  - apiGroups: ["", events.k8s.io]
+  - apiGroups: [events.k8s.io]
     resources: [events]
-    verbs: [get, list, watch, create, patch]
-  # The manager can grant a Jenkins only what it holds itself.
+    verbs: [create, patch]
+  # The manager can grant a Jenkins only what it holds itself. These are the rules of the Jenkins
+  # Operator's Role for a Jenkins, which is taken over, and which Roles in spec.roles repeat.
   - apiGroups: [""]
     resources: [pods, pods/exec]
     verbs: [get, list, watch, create, update, patch, delete]
@@ -95,7 +99,7 @@ rules:
     resources: [pods/portforward]
     verbs: [get, create]
   - apiGroups: [""]
-    resources: [pods/log]
+    resources: [events, pods/log]
     verbs: [get, list, watch]
   - apiGroups: [image.openshift.io]
     resources: [imagestreams]
@@ -130,8 +134,11 @@ kind: Role
 {{ include "majordomo.metadata" (list $ "jenkins-operator-pools" .) }}
 rules:
   - apiGroups: [""]
-    resources: [pods, secrets]
+    resources: [pods]
     verbs: [get, list, watch, create, delete]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, create, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

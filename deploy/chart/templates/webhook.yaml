@@ -6,6 +6,7 @@ jenkins-{{ .Values.webhook.certificate.name }}{{ if not .Values.webhook.certific
 {{- if .Values.webhook.enabled }}
 {{- $certificate := .Values.webhook.certificate }}
 {{- $secret := include "majordomo.webhookSecret" . }}
+{{- $name := printf "%s-webhook" .Release.Name }}
 {{- $host := printf "jenkins-webhook-service.%s.svc" .Release.Namespace }}
 {{- if $certificate.certManager }}
 apiVersion: cert-manager.io/v1
@@ -25,7 +26,6 @@ spec:
   issuerRef: {kind: Issuer, name: selfsigned}
 {{- else }}
 {{- range $kind, $namespace := dict "Role" .Release.Namespace "ClusterRole" "*" }}
-{{- $name := printf "%s-webhook" $.Release.Name }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
@@ -43,7 +43,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [{{ $name }}]
-    verbs: [get, list, watch, patch]
+    verbs: [get, watch, patch]
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -52,6 +52,40 @@ kind: {{ $kind }}Binding
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 subjects:
   - {kind: ServiceAccount, name: jenkins-operator, namespace: {{ quote $.Release.Namespace }}}
+{{- end }}
+{{- /* RBAC cannot narrow a patch to the caBundle, and a webhook with other rules would be sent every Secret in the cluster. */}}
+{{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+{{ include "majordomo.metadata" (list . $name "*") }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [validatingwebhookconfigurations]
+        resourceNames: [{{ $name }}]
+        operations: [UPDATE]
+        scope: Cluster
+  matchConditions:
+    - name: by-the-manager
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:jenkins-operator'
+  validations:
+    - message: the manager may set the caBundle, and not what its webhook is sent or where
+      expression: >-
+        size(object.webhooks) == 1 &&
+        object.webhooks[0].rules == oldObject.webhooks[0].rules &&
+        object.webhooks[0].namespaceSelector == oldObject.webhooks[0].namespaceSelector &&
+        object.webhooks[0].clientConfig.service == oldObject.webhooks[0].clientConfig.service
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+{{ include "majordomo.metadata" (list . $name "*") }}
+spec:
+  policyName: {{ $name }}
+  validationActions: [Deny]
 {{- end }}
 {{- end }}
 ---
@@ -66,7 +100,7 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
-{{ include "majordomo.metadata" (list . (printf "%s-webhook" .Release.Name) "*") }}
+{{ include "majordomo.metadata" (list . $name "*") }}
   {{- if $certificate.certManager }}
   annotations:
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $secret }}

@@ -80,6 +80,7 @@ func TestFamiliarSettings(t *testing.T) {
 		for _, object := range []client.Object{
 			&schedulingv1.PriorityClass{ObjectMeta: class}, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: webhook},
 			&rbacv1.ClusterRole{ObjectMeta: webhook}, &rbacv1.ClusterRoleBinding{ObjectMeta: webhook},
+			&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: webhook}, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: webhook},
 		} {
 			s.check(client.IgnoreNotFound(s.Client.Delete(context.Background(), object)))
 		}
