@@ -84,7 +84,7 @@ func parsePluginList(list v1alpha2.PluginList, path *field.Path) ([]listedPlugin
 		return nil, nil
 	}
 	var older map[string][]string
-	if json.Unmarshal(list.Raw, &older) == nil {
+	if list.Raw[0] != '[' && json.Unmarshal(list.Raw, &older) == nil {
 		return flatten(older, path), nil
 	}
 	var entries []map[string]json.RawMessage

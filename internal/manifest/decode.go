@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"majordomo/api/v1alpha2"
 )
@@ -16,7 +15,7 @@ import (
 func (d *Document) Decode(into any) Problems {
 	d.reported = map[string]bool{}
 	target := reflect.ValueOf(into).Elem()
-	decoder := decoder{document: d, root: target.Type(), steps: make([]step, 0, 8)}
+	decoder := decoder{document: d, root: target.Type(), trail: make(trail, 0, 8)}
 	decoder.fill(d.root, target)
 	return decoder.problems
 }
@@ -24,33 +23,8 @@ func (d *Document) Decode(into any) Problems {
 type decoder struct {
 	document *Document
 	root     reflect.Type
-	// steps lead to the value at hand. Only a problem makes a path of them.
-	steps    []step
+	trail
 	problems Problems
-}
-
-// A step is a field of a struct, a key of a map, or an index of a list.
-type step struct {
-	in    reflect.Kind
-	name  string
-	index int
-}
-
-func (d *decoder) enter(s step) { d.steps = append(d.steps, s) }
-func (d *decoder) leave()       { d.steps = d.steps[:len(d.steps)-1] }
-
-func (d *decoder) path() (path *field.Path) {
-	for _, s := range d.steps {
-		switch s.in {
-		case reflect.Struct:
-			path = path.Child(s.name)
-		case reflect.Map:
-			path = path.Key(s.name)
-		default:
-			path = path.Index(s.index)
-		}
-	}
-	return path
 }
 
 func (d *decoder) report(node *yaml.Node, format string, args ...any) {

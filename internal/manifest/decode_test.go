@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -181,6 +182,21 @@ func FuzzEveryProblemHasAPlace(f *testing.F) {
 					t.Errorf("not placed: %s", problem)
 				}
 			}
+		}
+	})
+}
+
+func FuzzJSONIsReadAsJSON(f *testing.F) {
+	f.Add(`{"a": [1, -2.5e3, true, null, "yes", "\ud83d\ude00", {"b": {}}], "on": "0.20"}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var want map[string]any
+		if json.Unmarshal([]byte(text), &want) != nil || want == nil || want["items"] != nil || !utf8.ValidString(text) || strings.Count(text, "[")+strings.Count(text, "{") > 90 {
+			return
+		}
+		var got map[string]any
+		problems := only(t, text).Decode(&got)
+		if !strings.Contains(problems.Error(), "repeats the key") && (problems != nil || !cmp.Equal(want, got)) {
+			t.Errorf("got %v, want %v; %v", got, want, problems)
 		}
 	})
 }

@@ -105,7 +105,9 @@ func (d *decoder) fillViaJSON(node *yaml.Node, target reflect.Value) bool {
 	}
 	fresh := reflect.New(t)
 	data, err := json.Marshal(value)
-	if err == nil {
+	if own, ok := fresh.Interface().(json.Unmarshaler); ok && err == nil {
+		err = own.UnmarshalJSON(data)
+	} else if err == nil {
 		err = json.Unmarshal(data, fresh.Interface())
 	}
 	switch {

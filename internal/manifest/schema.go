@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,68 +70,79 @@ func (s *Schema) FillDefaults(value any) {
 
 // Check returns what the API server would refuse beyond the wrong keys and types that Decode finds.
 func (d *Document) Check(schema *Schema) field.ErrorList {
-	return d.check(d.root, schema, nil)
+	c := checker{Document: d, trail: make(trail, 0, 8)}
+	c.check(d.root, schema)
+	return c.errs
 }
 
-func (d *Document) check(node *yaml.Node, schema *Schema, path *field.Path) field.ErrorList {
+type checker struct {
+	*Document
+	trail
+	errs field.ErrorList
+}
+
+func (c *checker) check(node *yaml.Node, schema *Schema) {
 	switch node = resolve(node); {
-	case schema == nil || isNull(node):
-		return nil
+	case isNull(node):
 	case node.Kind == yaml.MappingNode:
-		return d.checkMapping(node, schema, path)
+		c.checkMapping(node, schema)
 	case node.Kind == yaml.SequenceNode:
-		return d.checkList(node, schema, path)
+		c.checkList(node, schema)
 	default:
-		return checkScalar(scalar(node), schema, path)
+		c.checkScalar(scalar(node), schema)
 	}
 }
 
-func (d *Document) checkMapping(node *yaml.Node, schema *Schema, path *field.Path) field.ErrorList {
-	var errs field.ErrorList
+func (c *checker) checkAt(s step, node *yaml.Node, schema *Schema) {
+	if schema != nil {
+		c.enter(s)
+		c.check(node, schema)
+		c.leave()
+	}
+}
+
+func (c *checker) checkMapping(node *yaml.Node, schema *Schema) {
 	for _, e := range entries(node) {
 		if name := e.key.Value; schema.AdditionalProperties != nil {
-			errs = append(errs, d.check(e.value, schema.AdditionalProperties, path.Key(name))...)
-		} else if property := schema.Properties[name]; property != nil {
-			errs = append(errs, d.check(e.value, property, path.Child(name))...)
+			c.checkAt(step{in: reflect.Map, name: name}, e.value, schema.AdditionalProperties)
+		} else {
+			c.checkAt(step{in: reflect.Struct, name: name}, e.value, schema.Properties[name])
 		}
 	}
 	for _, name := range schema.Required {
-		if value := d.child(node, name).value; value == nil || isNull(value) {
-			errs = append(errs, field.Required(path.Child(name), "add it"))
+		if value := c.child(node, name).value; value == nil || isNull(value) {
+			c.errs = append(c.errs, field.Required(c.path().Child(name), "add it"))
 		}
 	}
-	return errs
 }
 
-func (d *Document) checkList(node *yaml.Node, schema *Schema, path *field.Path) field.ErrorList {
-	var errs field.ErrorList
+func (c *checker) checkList(node *yaml.Node, schema *Schema) {
 	if schema.MaxItems > 0 && len(node.Content) > schema.MaxItems {
-		errs = append(errs, field.TooMany(path, len(node.Content), schema.MaxItems))
+		c.errs = append(c.errs, field.TooMany(c.path(), len(node.Content), schema.MaxItems))
 	}
 	seen := map[string]bool{}
 	for i, item := range node.Content {
-		errs = append(errs, d.check(item, schema.Items, path.Index(i))...)
+		c.checkAt(step{index: i}, item, schema.Items)
 		var key []string
 		for _, name := range schema.ListMapKeys {
-			key = append(key, d.text(resolve(item), name))
+			key = append(key, c.text(resolve(item), name))
 		}
 		if joined := strings.Join(key, "/"); key != nil {
 			if seen[joined] {
-				errs = append(errs, field.Invalid(path.Index(i), joined, "an earlier item has the same "+strings.Join(schema.ListMapKeys, " and ")+"; keep one"))
+				c.errs = append(c.errs, field.Invalid(c.path().Index(i), joined, "an earlier item has the same "+strings.Join(schema.ListMapKeys, " and ")+"; keep one"))
 			}
 			seen[joined] = true
 		}
 	}
-	return errs
 }
 
-func checkScalar(value any, schema *Schema, path *field.Path) field.ErrorList {
+func (c *checker) checkScalar(value any, schema *Schema) {
 	var fix string
 	switch value := value.(type) {
 	case string:
 		switch length := utf8.RuneCountInString(value); {
 		case schema.Enum != nil && !slices.Contains(schema.Enum, value):
-			return field.ErrorList{field.NotSupported(path, value, schema.Enum)}
+			c.errs = append(c.errs, field.NotSupported(c.path(), value, schema.Enum))
 		case schema.Pattern != nil && !schema.Pattern.compiled().MatchString(value):
 			fix = "write it in the form " + schema.Pattern.text
 		case length < schema.MinLength:
@@ -146,8 +158,7 @@ func checkScalar(value any, schema *Schema, path *field.Path) field.ErrorList {
 			fix = fmt.Sprintf("use %d or less", *schema.Maximum)
 		}
 	}
-	if fix == "" {
-		return nil
+	if fix != "" {
+		c.errs = append(c.errs, field.Invalid(c.path(), value, fix))
 	}
-	return field.ErrorList{field.Invalid(path, value, fix)}
 }

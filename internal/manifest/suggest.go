@@ -16,7 +16,7 @@ func (d *decoder) unknown(mapping, key *yaml.Node, shape *shape) string {
 	at := step{in: reflect.Struct, name: key.Value}
 	names := slices.Sorted(maps.Keys(shape.fields))
 	nearest := Nearest(key.Value, names)
-	home := homeOf(d.root, key.Value, d.steps)
+	home := homeOf(d.root, key.Value, d.trail)
 	switch {
 	case strings.ContainsRune(key.Value, noBreakSpace):
 		d.reportAt(at, key, "the line has a no-break space; retype it as a plain one")
@@ -75,7 +75,7 @@ func distance(a, b string) int {
 }
 
 // homeOf names the nearby place, or two, where a key is valid: most strays are wrongly indented.
-func homeOf(root reflect.Type, key string, parent []step) string {
+func homeOf(root reflect.Type, key string, parent trail) string {
 	var here []string
 	for _, s := range parent {
 		if s.in == reflect.Struct {
