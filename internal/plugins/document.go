@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -107,12 +105,12 @@ func unwrap(source io.Reader) (io.Reader, error) {
 
 func (d *document) scan(decoder *jsontext.Decoder) error {
 	digest := sha512.New()
+	nameBytes := 0
 	value := func(into map[string]span, name string) error {
-		raw, err := decoder.ReadValue()
-		into[name] = span{decoder.InputOffset() - int64(len(raw)), int64(len(raw))}
-		if len(into) > maxMembers {
-			return fmt.Errorf("it has more than %d entries, which is the limit", maxMembers)
+		if nameBytes += len(name); nameBytes > maxValueBytes {
+			return tooLarge("its list of names", maxValueBytes)
 		}
+		raw, err := noteValue(decoder, 0, into, name)
 		if name != "signature" || decoder.StackDepth() > 1 {
 			digest.Write(raw)
 		}
@@ -139,6 +137,15 @@ func (d *document) scan(decoder *jsontext.Decoder) error {
 	return err
 }
 
+// noteValue reads a member's value and notes where it lies. The decoder's input began at start.
+func noteValue(decoder *jsontext.Decoder, start int64, into map[string]span, name string) (jsontext.Value, error) {
+	raw, err := decoder.ReadValue()
+	if into[name] = (span{start + decoder.InputOffset() - int64(len(raw)), int64(len(raw))}); len(into) > maxMembers {
+		return nil, fmt.Errorf("it has more than %d entries, which is the limit", maxMembers)
+	}
+	return raw, err
+}
+
 // eachMember reads an object. visit must consume each member's value.
 func eachMember(decoder *jsontext.Decoder, visit func(name string) error) error {
 	if token, err := decoder.ReadToken(); err != nil {
@@ -155,60 +162,6 @@ func eachMember(decoder *jsontext.Decoder, visit func(name string) error) error 
 			return err
 		}
 	}
-}
-
-// objectWriter writes an object's punctuation and names to a hash, which cannot fail.
-type objectWriter struct {
-	out     io.Writer
-	started bool
-}
-
-func (w *objectWriter) member(name string) {
-	separator := ","
-	if !w.started {
-		separator, w.started = "{", true
-	}
-	quoted, _ := jsontext.AppendQuote([]byte(separator), name)
-	_, _ = w.out.Write(append(quoted, ':'))
-}
-
-func (w *objectWriter) end() {
-	if !w.started {
-		_, _ = io.WriteString(w.out, "{")
-	}
-	_, _ = io.WriteString(w.out, "}")
-}
-
-// canonicalDigest covers the members with sorted names and no white space, as Jenkins reads them.
-func (d *document) canonicalDigest() ([]byte, error) {
-	digest := sha512.New()
-	members := maps.Clone(d.members)
-	delete(members, "signature")
-	err := d.writeCanonical(digest, members)
-	return digest.Sum(nil), err
-}
-
-func (d *document) writeCanonical(out io.Writer, members map[string]span) error {
-	object := objectWriter{out: out}
-	defer object.end()
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		object.member(name)
-		if members[name] == (span{}) {
-			if err := d.writeCanonical(out, d.plugins); err != nil {
-				return err
-			}
-			continue
-		}
-		raw, err := d.read(members[name])
-		if err == nil {
-			err = raw.Format(jsontext.ReorderRawObjects(true))
-		}
-		if err != nil {
-			return err
-		}
-		_, _ = out.Write(raw)
-	}
-	return nil
 }
 
 func (d *document) read(at span) (jsontext.Value, error) {
@@ -240,8 +193,7 @@ func (d *document) children(at span) (map[string]span, error) {
 	decoder := jsontext.NewDecoder(io.NewSectionReader(d.content, at.offset, at.length), lenient)
 	children := map[string]span{}
 	err := eachMember(decoder, func(name string) error {
-		raw, err := decoder.ReadValue()
-		children[name] = span{at.offset + decoder.InputOffset() - int64(len(raw)), int64(len(raw))}
+		_, err := noteValue(decoder, at.offset, children, name)
 		return err
 	})
 	if err != nil {

@@ -55,6 +55,8 @@ func TestBadMetadata(t *testing.T) {
 		"other JSON":        {"update-center.json", send([]byte(`{"error":"x"}`)), outage, "not update-centre metadata"},
 		"too deep":          {"update-center.json", send([]byte(`{"plugins":{"a":` + strings.Repeat("[", 20000))), outage, "depth"},
 		"one huge entry":    {"plugin-versions.json", send([]byte(`{"plugins":{"a":"` + strings.Repeat("x", 18<<20))), outage, "limit of 16 MiB"},
+		"huge names":        {"plugin-versions.json", send([]byte(`{"plugins":{` + strings.Repeat(`"`+strings.Repeat("x", 1<<20)+`":0,`, 17))), outage, "list of names is larger"},
+		"huge signature":    {"update-center.json", send([]byte(`{"plugins":{},"signature":"` + strings.Repeat("x", 1<<20) + `"}`)), plugins.BadSignature, "limit of 1 MiB"},
 		"announced as huge": {"update-center.json", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", fmt.Sprint(1<<30))
 		}, outage, "limit of 32 MiB"},

@@ -4,13 +4,19 @@ import (
 	"archive/zip"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
+	"math"
 	"net/url"
+	"os"
 	"strings"
 )
 
-const maxManifestBytes = 4 << 20
+// Limits of what an archive holds.
+const (
+	maxManifestBytes = 4 << 20
+	maxListingBytes  = 16 << 20
+	maxUnpackedBytes = 4 << 30
+)
 
 // Release is one version of a plugin, as the update centre or its own manifest describes it.
 type Release struct {
@@ -43,12 +49,16 @@ func archivePath(name, version string) string {
 
 // ReadArchive describes the plugin in an .hpi or .jpi file.
 func ReadArchive(path string) (*Release, error) {
-	archive, err := zip.OpenReader(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer archive.Close()
-	manifest, err := readManifest(&archive.Reader)
+	defer file.Close()
+	archive, err := listArchive(file)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := readManifest(archive)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +79,27 @@ func ReadArchive(path string) (*Release, error) {
 		}
 	}
 	return release, nil
+}
+
+// listArchive refuses an archive that would fill the memory with its list, or the disk with its files.
+func listArchive(file *os.File) (*zip.Reader, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	content := &budgetedFile{file, maxListingBytes, tooLarge("its list of files", maxListingBytes)}
+	archive, err := zip.NewReader(content, info.Size())
+	if err != nil {
+		return nil, err
+	}
+	content.left = math.MaxInt64
+	var unpacked uint64
+	for _, entry := range archive.File { // No reader gives more of an entry than this states.
+		if unpacked += min(entry.UncompressedSize64, maxUnpackedBytes+1); unpacked > maxUnpackedBytes {
+			return nil, tooLarge("its content", maxUnpackedBytes)
+		}
+	}
+	return archive, nil
 }
 
 // readManifest returns the main section of a Java archive's manifest, by lower-case key.
@@ -95,25 +126,3 @@ func readEntry(archive *zip.Reader, name string, limit int64) ([]byte, error) {
 	defer entry.Close()
 	return io.ReadAll(limited(entry, limit, name))
 }
-
-// limited fails, where io.LimitReader would end quietly, once r has given more than limit bytes.
-func limited(r io.Reader, limit int64, what string) io.Reader {
-	left := limit
-	return readerFunc(func(p []byte) (int, error) {
-		n, err := r.Read(p)
-		if left -= int64(n); left < 0 {
-			return 0, tooLarge(what, limit)
-		}
-		return n, err
-	})
-}
-
-var errTooLarge = errors.New("larger than the limit")
-
-func tooLarge(what string, limit int64) error {
-	return fmt.Errorf("%s is %w of %d MiB", what, errTooLarge, limit>>20)
-}
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

@@ -18,6 +18,9 @@ import (
 //go:embed jenkins-root.pem
 var jenkinsRoot []byte
 
+// maxSignatureBytes is small, since the signature is decoded before anything vouches for it.
+const maxSignatureBytes = 1 << 20
+
 type signature struct {
 	Certificates [][]byte `json:"certificates"`
 	Signature512 string   `json:"correct_signature512"`
@@ -25,6 +28,9 @@ type signature struct {
 
 // verify accepts only a SHA-512 signature by a certificate that chains to roots.
 func (d *document) verify(roots *x509.CertPool, now time.Time) error {
+	if d.members["signature"].length > maxSignatureBytes {
+		return tooLarge("it", maxSignatureBytes)
+	}
 	var signed signature
 	if err := d.decode(d.members["signature"], &signed); err != nil {
 		return err

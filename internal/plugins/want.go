@@ -3,6 +3,7 @@ package plugins
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -46,6 +47,9 @@ type Want struct {
 
 // ParseWant reads name[:version[:url]].
 func ParseWant(text string) (Want, error) {
+	if isRemote(strings.TrimSpace(text)) { // Not quoted, since it may hold a login.
+		return Want{}, refuse(InvalidRequest, "a download URL needs the plugin's name before it: write name:URL")
+	}
 	name, rest, _ := strings.Cut(text, ":")
 	version, address, _ := strings.Cut(rest, ":")
 	if strings.HasPrefix(address, "//") {
@@ -71,6 +75,9 @@ func ParseWants(r io.Reader) ([]Want, error) {
 		if wants = append(wants, want); len(wants) > maxWants {
 			return nil, errTooManyWants
 		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return nil, refuse(InvalidRequest, "a line is longer than %d KiB: write one plugin on each", bufio.MaxScanTokenSize>>10)
 	}
 	return wants, lines.Err()
 }

@@ -93,6 +93,11 @@ func TestLockReadsEachKindOfInput(t *testing.T) {
 	}
 }
 
+func TestInputsThatAreRefused(t *testing.T) {
+	expect(t, "lock -f -", "plugins: ["+strings.Repeat("a,", 1<<19)+"]", 1, "may take 1 MiB at most")
+	expect(t, "lock --lock - app", "", 2, "--lock takes a file")
+}
+
 func TestALockFile(t *testing.T) {
 	centre := startCentre(t)
 	expect(t, "lock --core 2.500 --lock plugins.lock app", "", 0, `lib:0.22`)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,8 +54,11 @@ func (f *flags) readInput(cmd *cobra.Command, args []string) (input, error) {
 		in.request.Wants = append(in.request.Wants, want)
 	}
 	stated := len(f.files)+len(args) > 0
+	if f.lock == "-" {
+		return in, command.Usagef("--lock takes a file; pass a lock on standard input with -f -")
+	}
 	if f.lock != "" {
-		lock, err := readLock(f.lock)
+		lock, err := readLock(cmd, f.lock)
 		switch {
 		case err == nil && stated:
 			in.request.Previous = lock
@@ -86,12 +88,25 @@ func (f *flags) readInput(cmd *cobra.Command, args []string) (input, error) {
 	return in, nil
 }
 
-func readLock(path string) (*plugins.Lock, error) {
-	text, err := os.ReadFile(path)
+func readText(cmd *cobra.Command, path string) (string, error) {
+	file, err := command.Open(cmd, path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), manifest.MaxFileSize+1))
+	if len(content) > manifest.MaxFileSize {
+		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, manifest.MaxFileSize>>20)
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(string(content), "\r\n", "\n"), "\r", "\n"), err
+}
+
+func readLock(cmd *cobra.Command, path string) (*plugins.Lock, error) {
+	text, err := readText(cmd, path)
 	if err != nil {
 		return nil, err
 	}
-	lock, err := plugins.ParseLock(string(text))
+	lock, err := plugins.ParseLock(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -99,19 +114,10 @@ func readLock(path string) (*plugins.Lock, error) {
 }
 
 func (in *input) readFile(cmd *cobra.Command, path, name string) error {
-	file, err := command.Open(cmd, path)
+	text, err := readText(cmd, path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), manifest.MaxFileSize+1))
-	if err != nil {
-		return err
-	}
-	if len(content) > manifest.MaxFileSize {
-		return fmt.Errorf("%s is larger than the limit of %d MiB", path, manifest.MaxFileSize>>20)
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
 	var wants []plugins.Want
 	lock, err := plugins.ParseLock(text)
 	switch {
@@ -135,8 +141,14 @@ func (in *input) readFile(cmd *cobra.Command, path, name string) error {
 	return nil
 }
 
+// maxYAMLList holds more plugins than a request may.
+const maxYAMLList = 1 << 20
+
 // parseYAMLList reads the plugins.yaml of jenkins-plugin-cli. Versions stay as they are written.
 func parseYAMLList(text string) ([]plugins.Want, error) {
+	if len(text) > maxYAMLList {
+		return nil, fmt.Errorf("a plugins.yaml may take %d MiB at most; list the plugins in a plugins.txt", maxYAMLList>>20)
+	}
 	var list struct {
 		Plugins []struct {
 			GroupID    string `yaml:"groupId"`
