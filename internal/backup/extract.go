@@ -33,7 +33,7 @@ type extraction struct {
 func (r *restore) plan(segments []indexed) extraction {
 	plan := extraction{grown: map[string]entry{}, found: r.Job == "", configured: r.Job == ""}
 	for _, from := range segments {
-		needed := false
+		needed := r.Job == "" // Even one that seems empty: reading it checks its index.
 		for ordinal, e := range from.index.entries() {
 			wanted, found := r.wants(e.path)
 			if !wanted || from.isDead(ordinal) {

@@ -20,7 +20,6 @@ const (
 	logFolder  = "log"
 	dataFolder = "data"
 
-	maxRecordSize   = 64 << 20
 	parallelFetches = 8
 )
 

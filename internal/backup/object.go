@@ -22,7 +22,6 @@ const (
 	bufferSize    = 128 << 10
 	windowSize    = 256 << 10
 	maxWindowSize = 8 << 20
-	maxIndexSize  = 256 << 20
 )
 
 // objectWriter compresses, perhaps encrypts, and uploads one object.

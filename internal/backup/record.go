@@ -10,7 +10,12 @@ import (
 	"time"
 )
 
-const formatVersion = 1
+const (
+	formatVersion = 1
+	maxRecordSize = 64 << 20
+	// maxIndexesSize bounds all indexes of one snapshot, which are in memory together. A file takes about 40 bytes.
+	maxIndexesSize = 1 << 30
+)
 
 // record is one entry of the log: a claim or a snapshot's manifest. Both take their number from
 // one sequence, so a claim occupies the very name that the former writer would commit next.
@@ -105,16 +110,43 @@ func (s *Store) unseal(id int64, data []byte) (*record, error) {
 		return damagedRecord(id, "its checksum does not match"), nil
 	}
 	r := new(record)
-	err := json.Unmarshal(sealed.Record, r)
+	err := r.decode(sealed.Record)
 	switch {
 	case r.Version > formatVersion:
 		return nil, fmt.Errorf("%s has format version %d, and this program reads %d: upgrade Majordomo", s, r.Version, formatVersion)
-	case err != nil || r.ID != id || slices.ContainsFunc(r.Segments, func(s *segment) bool { return s == nil || !isLocal(s.ID) }):
+	case err != nil || r.ID != id || slices.ContainsFunc(r.Segments, func(s *segment) bool { return s == nil || !isLocal(s.ID) }) || !r.indexesFit():
 		return damagedRecord(id, "it is malformed"), nil
 	case s.holdsKeyOf(r) && !hmac.Equal([]byte(s.mac(sealed.Record)), []byte(sealed.MAC)):
 		return damagedRecord(id, "it was altered by someone without the key"), nil
 	}
 	return r, nil
+}
+
+// decode refuses a large record of segments too short to be any, which would fill the memory.
+func (r *record) decode(body []byte) error {
+	const large, leastSegment = 1 << 20, 2 * 2 * sha256.Size
+	if len(body) > large {
+		var outline struct {
+			Version  int
+			Segments []struct{}
+		}
+		_ = json.Unmarshal(body, &outline) // It counts items of the wrong type too.
+		if r.Version = outline.Version; len(outline.Segments) > len(body)/leastSegment {
+			return ErrDamaged
+		}
+	}
+	return json.Unmarshal(body, r)
+}
+
+func (r *record) indexesFit() bool {
+	left := maxIndexesSize
+	for _, s := range r.Segments {
+		if s.IndexLength < 0 || s.IndexLength > left {
+			return false
+		}
+		left -= s.IndexLength
+	}
+	return true
 }
 
 func damagedRecord(id int64, why string) *record {

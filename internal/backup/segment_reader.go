@@ -41,7 +41,7 @@ func (s *Store) readIndexes(ctx context.Context, snapshot *record, known *damage
 
 func (s *Store) readIndex(ctx context.Context, of segment) (x index, err error) {
 	err = s.readObject(ctx, of.indexName(), of.Index, of.Encrypted, func(plain io.Reader) (err error) {
-		x = make(index, min(max(of.IndexLength, 0), maxIndexSize))
+		x = make(index, of.IndexLength)
 		_, err = io.ReadFull(plain, x)
 		return damage(err)
 	})

@@ -3,11 +3,8 @@
 package backup
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"runtime"
 	"strings"
 	"sync"
@@ -142,20 +139,4 @@ func (s *Store) startProgress(totalBytes int64) {
 	s.files.Store(0)
 	s.bytes.Store(0)
 	s.totalBytes.Store(totalBytes)
-}
-
-// GetBlob opens a named object that is kept beside the snapshots. A missing one is fs.ErrNotExist.
-func (s *Store) GetBlob(ctx context.Context, name string) (io.ReadCloser, error) {
-	if !isLocal(name) {
-		return nil, fmt.Errorf("blob %q: %w", name, fs.ErrInvalid)
-	}
-	return s.storage.Open(ctx, "blobs/"+name)
-}
-
-// PutBlob stores a named object, whole or not at all. Blobs are never encrypted.
-func (s *Store) PutBlob(ctx context.Context, name string, content io.Reader) error {
-	if !isLocal(name) {
-		return fmt.Errorf("blob %q: %w", name, fs.ErrInvalid)
-	}
-	return storage.Put(ctx, s.storage, "blobs/"+name, content, storage.CreateOptions{})
 }

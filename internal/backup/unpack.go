@@ -28,8 +28,8 @@ func (u *unpacker) unpack(e *entry, content io.Reader, severalPieces bool) error
 		err = u.makeDir(dir, name, e.mode.Perm()|0o700)
 	case e.mode.IsRegular():
 		err = u.writeFile(dir, name, e, content, severalPieces)
-	case name == e.path: // Jenkins would write through it, and no snapshot could be taken.
-		err = fmt.Errorf("%w: its %s is a symbolic link", ErrDamaged, name)
+	case name == e.path:
+		err = errLinkAtTop(name)
 	default:
 		err = dir.Symlink(e.target, name)
 	}
@@ -37,6 +37,11 @@ func (u *unpacker) unpack(e *entry, content io.Reader, severalPieces bool) error
 		return fmt.Errorf("restoring %s: %w", e.path, err)
 	}
 	return err
+}
+
+// errLinkAtTop refuses a link that Jenkins would write through, and that would fail every snapshot.
+func errLinkAtTop(name string) error {
+	return fmt.Errorf("%w: its %s is a symbolic link", ErrDamaged, name)
 }
 
 func (u *unpacker) makeDir(parent folder.Folder, name string, mode fs.FileMode) error {

@@ -115,6 +115,9 @@ func (r *restore) untar(s *Store, plain io.Reader) error {
 		if name != "." && !isLocal(name) {
 			return fmt.Errorf("%w: it names %q, which is outside the home", ErrDamaged, header.Name)
 		}
+		if len(name) > maxPathSize {
+			return fmt.Errorf("%w: it names %.80q..., a path of more than %d bytes", ErrDamaged, name, maxPathSize)
+		}
 		holdsJobs = holdsJobs || topName(name) == jobsFolder
 		if wanted, found := r.wants(name); wanted && inScope(name) {
 			if err := r.importMember(out, name, header, damageReader{archive}); err != nil {
@@ -165,6 +168,9 @@ func (r *restore) importHardLink(out *unpacker, name, target string) error {
 		return err
 	}
 	defer root.Close()
+	if info, err := root.Lstat(target); err == nil && info.Mode().Type() == fs.ModeSymlink && name == topName(name) {
+		return errLinkAtTop(name)
+	}
 	if _, _, err = out.cursor.Parent(name); err == nil {
 		err = root.Link(target, name)
 	}

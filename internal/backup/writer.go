@@ -145,6 +145,9 @@ func (w *Writer) commit(ctx context.Context, r *record) error {
 	if len(data) > maxRecordSize {
 		return fmt.Errorf("the snapshot's manifest would take more than %d MiB, which no reader accepts: keep fewer builds, or start a new store", maxRecordSize>>20)
 	}
+	if !r.indexesFit() {
+		return fmt.Errorf("the snapshot's list of files would take more than %d MiB, which no reader accepts: keep fewer builds", maxIndexesSize>>20)
+	}
 	err = storage.Put(ctx, s.storage, recordName(r.ID), bytes.NewReader(data), storage.CreateOptions{IfAbsent: true})
 	if errors.Is(err, fs.ErrExist) {
 		return errRaced
