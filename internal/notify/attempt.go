@@ -15,6 +15,9 @@ import (
 	"majordomo/api/v1alpha2"
 )
 
+// maxAnswer bounds what a try holds of the other side's words. Hundreds may be under way.
+const maxAnswer = 128 << 10
+
 // attempt is one try of one delivery.
 type attempt struct {
 	*Dispatcher

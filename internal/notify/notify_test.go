@@ -180,3 +180,10 @@ func TestBarredAddresses(t *testing.T) {
 		}
 	}
 }
+
+func TestHugeHeadersAreNotRead(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X", strings.Repeat("x", 2*maxAnswer)) }))
+	defer server.Close()
+	f := newFixture(t)
+	expect(t, f.send(v1alpha2.Notification{Slack: f.hook("url", server.URL)}, warning), "was not delivered")
+}

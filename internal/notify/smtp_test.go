@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"bytes"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
@@ -115,4 +116,17 @@ func TestSilentMailServer(t *testing.T) {
 	port := netip.MustParseAddrPort(listen(t).Addr().String()).Port()
 	entry := v1alpha2.Notification{SMTP: &v1alpha2.SMTP{Server: "127.0.0.1", Port: int(port), From: "ci@example.com", To: "a@example.com"}}
 	expect(t, f.send(entry, warning), "did not answer in time")
+}
+
+func TestAnEndlessGreetingIsCutOff(t *testing.T) {
+	f, listener := newFixture(t), listen(t)
+	go func() {
+		if connection, err := listener.Accept(); err == nil {
+			defer connection.Close()
+			_, _ = connection.Write(bytes.Repeat([]byte("220-and so on\r\n"), 1<<18))
+		}
+	}()
+	port := netip.MustParseAddrPort(listener.Addr().String()).Port()
+	entry := v1alpha2.Notification{SMTP: &v1alpha2.SMTP{Server: "127.0.0.1", Port: int(port), From: "ci@example.com", To: "a@example.com"}}
+	expect(t, f.send(entry, warning), "longer than 128 KiB")
 }
