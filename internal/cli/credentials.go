@@ -35,7 +35,7 @@ security realm.`,
 		if login.Token != "" {
 			rows = append(rows, "API token:\t"+login.Token)
 		}
-		return s.printTable(rows)
+		return command.PrintTable(s.cmd, rows)
 	})
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -79,11 +78,4 @@ func addUnsaid(own field.ErrorList, others ...field.ErrorList) field.ErrorList {
 		said[err.Field] = true
 	}
 	return append(own, slices.DeleteFunc(slices.Concat(others...), func(err *field.Error) bool { return said[err.Field] })...)
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

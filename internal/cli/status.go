@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -157,17 +156,11 @@ func (s *session) printOverview(summaries []summary) error {
 			fmt.Fprintf(&troubles, "\n%s/%s: %s", line.Namespace, line.Name, indented(trouble))
 		}
 	}
-	err := s.printTable(rows)
+	err := command.PrintTable(s.cmd, rows)
 	if troubles.Len() > 0 {
 		s.printf("%s\n", &troubles)
 	}
 	return err
-}
-
-func (s *session) printTable(rows []string) error {
-	table := tabwriter.NewWriter(s.cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, strings.Join(rows, "\n"))
-	return table.Flush()
 }
 
 func ago(t *metav1.Time) string {

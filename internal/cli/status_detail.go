@@ -87,7 +87,7 @@ func describePod(pod *corev1.Pod) string {
 		parts[1] += " on " + pod.Spec.NodeName
 	}
 	if master := masterStatus(pod); master.RestartCount > 0 {
-		restarts := plural(int(master.RestartCount), "restart")
+		restarts := command.Plural(int(master.RestartCount), "restart")
 		if last := master.LastTerminationState.Terminated; last != nil {
 			restarts += " (last: " + last.Reason + ")"
 		}
@@ -160,5 +160,5 @@ func (s *session) printDetails(d details) error {
 	for _, c := range d.Conditions {
 		rows = append(rows, strings.Join([]string{c.Type, string(c.Status), c.Reason, ago(&c.LastTransitionTime)}, "\t"))
 	}
-	return s.printTable(rows)
+	return command.PrintTable(s.cmd, rows)
 }

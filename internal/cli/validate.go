@@ -106,16 +106,16 @@ func (v *validation) print(cmd *cobra.Command, format *command.Format) error {
 	if format.JSON() {
 		return command.PrintJSON(cmd, v)
 	}
-	summary := plural(v.Checked, "resource") + " checked"
+	summary := command.Plural(v.Checked, "resource") + " checked"
 	if v.Checked == 0 {
 		summary = "No Jenkins or AgentPool found"
 	}
 	if v.Skipped > 0 {
-		summary += ", " + plural(v.Skipped, "other object") + " skipped"
+		summary += ", " + command.Plural(v.Skipped, "other object") + " skipped"
 	}
 	report := summary + ": no problems."
 	if len(v.Problems) > 0 {
-		report = fmt.Sprintf("%v\n%s: %s.", v.Problems, summary, plural(len(v.Problems), "problem"))
+		report = fmt.Sprintf("%v\n%s: %s.", v.Problems, summary, command.Plural(len(v.Problems), "problem"))
 	}
 	_, err := fmt.Fprintln(cmd.OutOrStdout(), report)
 	return err

@@ -20,8 +20,6 @@ func Command() *cobra.Command {
 		Example: `  majordomo ansible init memcached-operator --api-version cache.example.com/v1alpha1 --kind Memcached
   cd memcached-operator
   majordomo ansible build registry.example.com/memcached-operator:1 --push`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(initCommand(), addCommand(), buildCommand())
 	return cmd

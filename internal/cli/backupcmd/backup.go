@@ -29,8 +29,6 @@ A store is a directory or s3://BUCKET/PREFIX. S3 takes AWS_ACCESS_KEY_ID, AWS_SE
 AWS_SESSION_TOKEN, AWS_REGION, AWS_ENDPOINT_URL and AWS_CA_BUNDLE from the environment.`,
 		Example: `  majordomo backup list example
   majordomo backup create --home /var/lib/jenkins --store /mnt/history`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	connection := cluster.AddFlags(cmd)
 	cmd.AddCommand(createCommand(connection), listCommand(connection), verifyCommand(connection), restoreCommand(connection), keyCommand())

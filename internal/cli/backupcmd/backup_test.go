@@ -88,6 +88,11 @@ func TestMistakes(t *testing.T) {
 	expect(t, 2, "AWS_ENDPOINT_URL", "list --store http://127.0.0.1/bucket")
 	expect(t, 2, "--key-file", "create --home home --store store --encrypt")
 	expect(t, 2, "--keep-last", "create --home home --store store --keep-last 0")
+	for _, args := range []string{"list --store s3://id:HUSH/x@bucket", "list --store owned --key-file AGE-SECRET-KEY-1HUSH"} {
+		if output := expect(t, 2, "takes", args); strings.Contains(output, "HUSH") {
+			t.Errorf("the secret is in %q", output)
+		}
+	}
 	expect(t, 2, "--job is empty", "restore --home home --store owned --job=")
 	if output := expect(t, 1, "one age identity", "list --store owned --key-file bad-key.txt"); strings.Contains(output, "NOTAKEY") {
 		t.Error("the error quotes the key")

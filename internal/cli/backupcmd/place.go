@@ -107,6 +107,9 @@ func parseStore(store string) (dir string, s3 *backup.S3, err error) {
 		AccessKeyID: os.Getenv("AWS_ACCESS_KEY_ID"), SecretAccessKey: os.Getenv("AWS_SECRET_ACCESS_KEY"), SessionToken: os.Getenv("AWS_SESSION_TOKEN"),
 	}
 	s3.Bucket, s3.Prefix, _ = strings.Cut(rest, "/")
+	if strings.ContainsAny(s3.Bucket, ":@") && strings.Contains(rest, "@") { // Not quoted, since it holds a secret.
+		return "", nil, command.Usagef("--store takes no login; put it in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
 	if file := os.Getenv("AWS_CA_BUNDLE"); file != "" {
 		if s3.CABundle, err = os.ReadFile(file); err != nil {
 			return "", nil, fmt.Errorf("AWS_CA_BUNDLE: %w", err)
@@ -118,6 +121,9 @@ func parseStore(store string) (dir string, s3 *backup.S3, err error) {
 func readKey(cmd *cobra.Command, path string) (string, error) {
 	if path == "" {
 		return "", nil
+	}
+	if strings.Contains(path, "AGE-SECRET-KEY-1") { // The error of opening it would print it.
+		return "", command.Usagef("--key-file takes a file's name, not the key; pass the key on standard input with --key-file -")
 	}
 	file, err := command.Open(cmd, path)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -125,9 +124,9 @@ func printTable(cmd *cobra.Command, ifEmpty string, header []string, rows [][]st
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), ifEmpty)
 		return err
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	for _, row := range append([][]string{header}, rows...) {
-		fmt.Fprintln(table, strings.Join(row, "\t"))
+	lines := []string{strings.Join(header, "\t")}
+	for _, row := range rows {
+		lines = append(lines, strings.Join(row, "\t"))
 	}
-	return table.Flush()
+	return command.PrintTable(cmd, lines)
 }

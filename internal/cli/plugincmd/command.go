@@ -4,15 +4,10 @@ package plugincmd
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"sync"
 
 	"github.com/spf13/cobra"
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
 
 	"majordomo/internal/cli/command"
 	"majordomo/internal/plugins"
@@ -32,8 +27,6 @@ plugins.txt, a plugins.yaml or a lock. The variables of jenkins-plugin-cli, such
 and HTTPS_PROXY are honoured.`,
 		Example: `  majordomo plugins lock --core 2.568.2 git workflow-aggregator
   majordomo plugins audit -f jenkins.yaml`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(lockCommand(), auditCommand(), outdatedCommand(), mirrorCommand())
 	return cmd
@@ -148,41 +141,4 @@ func (f *flags) getenv(ofResource map[string]string) func(string) string {
 		ofResource = nil // they belong to the resource's own mirror
 	}
 	return func(name string) string { return cmp.Or(ofFlags[name], os.Getenv(name), ofResource[name]) }
-}
-
-// progress is a bar that appears with the first download and goes with the last.
-type progress struct {
-	out  io.Writer
-	mu   sync.Mutex
-	bars *mpb.Progress
-	bar  *mpb.Bar
-}
-
-func (p *progress) update(_, total int) {
-	if p.out == io.Discard {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.bars == nil {
-		p.bars = mpb.New(mpb.WithOutput(p.out), mpb.WithWidth(40))
-		p.bar = p.bars.AddBar(int64(total), mpb.BarRemoveOnComplete(),
-			mpb.PrependDecorators(decor.Name("downloading ")), mpb.AppendDecorators(decor.CountersNoUnit("%d of %d")))
-	}
-	if p.bar.Increment(); p.bar.Completed() {
-		p.bars.Wait()
-	}
-}
-
-func (p *progress) stop() {
-	if p.bars != nil {
-		p.bars.Shutdown()
-	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -45,7 +45,7 @@ and moves as few plugins as it can.`,
 				}
 			}
 			if n := len(plugins.Unexcepted(resolution.Findings)); n > 0 {
-				cmd.PrintErrf("note: this set and its core have %s: see `majordomo plugins audit`\n", count(n, "security warning"))
+				cmd.PrintErrf("note: this set and its core have %s: see `majordomo plugins audit`\n", command.Plural(n, "security warning"))
 			}
 			return printLock(cmd, f.format, resolution.Lock)
 		})
