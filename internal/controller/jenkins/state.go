@@ -2,17 +2,19 @@ package jenkins
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"majordomo/api/v1alpha2"
 	"majordomo/internal/bundle"
 	"majordomo/internal/instance"
+	"majordomo/internal/podguard"
 )
 
 // This file keeps the ConfigMaps that the supervisor reads: the state, and a bundle for each revision.
@@ -99,7 +101,7 @@ func (p *pass) instanceOf(ctx context.Context, revision bundle.Revision) (*insta
 	var resource v1alpha2.Jenkins
 	err := p.live.Get(ctx, p.key(bundle.Name(p.jenkins.Name, revision.ID)), &object)
 	if err == nil {
-		err = json.Unmarshal(object.BinaryData[bundle.SpecKey], &resource)
+		err = decodeStored(object.BinaryData[bundle.SpecKey], &resource)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading revision %s: %w", revision.ID, err)
@@ -110,4 +112,17 @@ func (p *pass) instanceOf(ctx context.Context, revision bundle.Revision) (*insta
 	// Storing drops empty maps, which the hash counts. With another hash, the pod would be replaced for ever.
 	in.PodHash = revision.PodHash
 	return in, nil
+}
+
+// decodeStored types only what it has checked: the text itself may hold a key twice, or a bare number.
+func decodeStored(text []byte, resource *v1alpha2.Jenkins) error {
+	var plain any
+	err := json.Unmarshal(text, &plain)
+	if err := errors.Join(err, podguard.CheckQuantities(plain)); err != nil {
+		return err
+	}
+	if text, err = json.Marshal(plain); err != nil {
+		return err
+	}
+	return json.Unmarshal(text, resource)
 }
