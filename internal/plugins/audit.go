@@ -7,6 +7,15 @@ import (
 	"slices"
 )
 
+// Advisories reads the update centre's security warnings, and keeps nothing else.
+func (in *Installer) Advisories(ctx context.Context) (*Advisories, error) {
+	c, err := in.openCatalog(ctx, in.endpoints.tier)
+	if err != nil {
+		return nil, err
+	}
+	return c.advisories, nil
+}
+
 // ErrNotAudited is returned by Audit where asking would contact a host that the user did not name.
 var ErrNotAudited = errors.New("security warnings are not checked, since plugins come from the image alone: set JENKINS_UC to a mirror to check them")
 
