@@ -139,7 +139,21 @@ func (r *restore) untar(s *Store, plain io.Reader) error {
 		return r.jobNotFound("the archive")
 	}
 	r.result.Files, r.result.Bytes = out.files, out.bytes
-	return nil
+	return r.checkStagedTop()
+}
+
+// checkStagedTop looks at what came of the members, since a hard link takes its kind from another.
+func (r *restore) checkStagedTop() error {
+	names, err := os.ReadDir(r.staging)
+	for _, name := range names {
+		switch {
+		case name.Type() == fs.ModeSymlink:
+			return errLinkAtTop(name.Name())
+		case name.Name() == jobsFolder && !name.IsDir():
+			return fmt.Errorf("%w: its %s is no directory", ErrDamaged, jobsFolder)
+		}
+	}
+	return err
 }
 
 func (r *restore) importMember(out *unpacker, name string, header *tar.Header, content io.Reader) (err error) {
@@ -168,9 +182,6 @@ func (r *restore) importHardLink(out *unpacker, name, target string) error {
 		return err
 	}
 	defer root.Close()
-	if info, err := root.Lstat(target); err == nil && info.Mode().Type() == fs.ModeSymlink && name == topName(name) {
-		return errLinkAtTop(name)
-	}
 	if _, _, err = out.cursor.Parent(name); err == nil {
 		err = root.Link(target, name)
 	}

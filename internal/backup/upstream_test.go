@@ -71,6 +71,7 @@ func TestArchiveCannotWriteOutsideTheHome(t *testing.T) {
 		"directory link":  {link(outside + "/file"), {Name: "jobs/link", Typeflag: tar.TypeDir}},
 		"hard link":       {{Name: "jobs/twin", Typeflag: tar.TypeLink, Linkname: outside + "/file"}, {Name: "jobs/twin", Size: 1}},
 		"link at the top": {link(outside), {Name: "nodes", Typeflag: tar.TypeLink, Linkname: "jobs/link"}},
+		"jobs is a file":  {{Name: "jobs", Size: 1}},
 		"endless path":    {{Name: "jobs" + strings.Repeat("/a", maxPathSize)}},
 		"hard link, soft": {link(outside), {Name: "jobs/twin", Typeflag: tar.TypeLink, Linkname: "jobs/link/file"}, {Name: "jobs/twin", Size: 1}},
 	} {
