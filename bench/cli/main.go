@@ -127,7 +127,7 @@ func main() {
 	}
 	if *kubeconform != "" {
 		for _, size := range []int{1, 10000} {
-			figure.Beside(fmt.Sprintf("`validate` of %d", size), "ms", milliseconds["`validate`"][size], "kubeconform", milliseconds["kubeconform"][size], 0)
+			figure.Beside(fmt.Sprintf("`validate` of %d", size), "ms", milliseconds["`validate`"][size], "kubeconform", milliseconds["kubeconform"][size], 2)
 		}
 	}
 }

@@ -31,10 +31,15 @@ type finding[T any] struct {
 
 // examine runs work on each object in the files.
 func examine[T any](cmd *cobra.Command, paths []string, work examiner[T]) ([]T, manifest.Problems, error) {
+	return work.onFiles(cmd, paths, sourcesIn(cmd, paths))
+}
+
+// onFiles is examine for a caller that has read the paths itself.
+func (work examiner[T]) onFiles(cmd *cobra.Command, paths []string, sources iter.Seq[source]) ([]T, manifest.Problems, error) {
 	if len(paths) == 0 {
 		return nil, nil, command.Usagef("name what to read: -f FILE, -f FOLDER, or -f - for standard input")
 	}
-	all := work.onAll(cmd.Context(), sourcesIn(cmd, paths))
+	all := work.onAll(cmd.Context(), sources)
 	if len(all.results)+len(all.problems) == 0 { // the command that should have filled a pipe has probably failed
 		all.problems = manifest.Problems{{File: strings.Join(paths, ", "), Message: "there is no Kubernetes object here; check the path, or the command that wrote it"}}
 	}

@@ -28,8 +28,8 @@ func addFileFlag(cmd *cobra.Command) *[]string {
 type source struct {
 	part    *manifest.Part
 	problem *manifest.Problem
-	// inFolder passes over YAML that is no Kubernetes object, and reread over all that was reported before.
-	inFolder, reread bool
+	// inFolder passes over YAML that is no Kubernetes object.
+	inFolder bool
 }
 
 func (s source) size() int64 {
@@ -51,7 +51,7 @@ func (s source) documents(yield func(*manifest.Document, *manifest.Problem) bool
 			}
 			problem = new(document.Problem("", "this is not a Kubernetes object; add apiVersion and kind, spelt just so, or render Helm values with helm template first"))
 		}
-		if (problem == nil || !s.reread) && !yield(document, problem) {
+		if !yield(document, problem) {
 			return
 		}
 	}

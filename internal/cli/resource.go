@@ -37,17 +37,12 @@ func kindOf(document *manifest.Document) string {
 	}
 }
 
-func decodeJenkins(document *manifest.Document, namespace string) (*v1alpha2.Jenkins, manifest.Problems) {
+// readJenkins reads a document as the API server and then the manager would.
+func readJenkins(document *manifest.Document, namespace string, platform instance.Platform) (*instance.Instance, manifest.Problems) {
 	var jenkins v1alpha2.Jenkins
 	problems := document.Decode(&jenkins)
 	jenkins.Namespace = cmp.Or(jenkins.Namespace, namespace)
-	return &jenkins, problems
-}
-
-// readJenkins reads a document as the API server and then the manager would.
-func readJenkins(document *manifest.Document, namespace string, platform instance.Platform) (*instance.Instance, manifest.Problems) {
-	jenkins, problems := decodeJenkins(document, namespace)
-	in, errs := instance.New(jenkins, platform)
+	in, errs := instance.New(&jenkins, platform)
 	errs = addUnsaid(errs, checkHeader(document, jenkinsKind, &jenkins.ObjectMeta), document.Check(schemas.Jenkins()))
 	return in, append(problems, document.Locate(errs)...)
 }

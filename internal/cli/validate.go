@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/types"
 
 	"majordomo/internal/cli/command"
 	"majordomo/internal/instance"
@@ -26,20 +25,25 @@ checked too, where the files hold them. Other kinds are skipped.`,
 	files, format := addFileFlag(cmd), command.AddFormatFlag(cmd)
 	namespace := addNamespaceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		subjects, problems, err := examine(cmd, append(*files, args...), func(document *manifest.Document) (subject, manifest.Problems) {
-			return check(document, *namespace)
-		})
+		paths := append(*files, args...)
+		sources := slices.Collect(sourcesIn(cmd, paths))
+		known := findConfigMaps(cmd.Context(), sources, *namespace)
+		subjects, problems, err := examiner[subject](func(document *manifest.Document) (subject, manifest.Problems) {
+			return check(document, *namespace, known)
+		}).onFiles(cmd, paths, slices.Values(sources))
 		if err != nil {
 			return err
 		}
 		v := validation{Problems: append(manifest.Problems{}, problems...)}
-		v.Problems = append(v.Problems, checkConfigMaps(cmd.Context(), subjects, *namespace)...)
-		if err := cmd.Context().Err(); err != nil {
-			return err
-		}
+		seen := map[use]bool{}
 		for _, s := range subjects {
 			if s.checked {
 				v.Checked++
+			}
+			for _, u := range s.uses {
+				if !seen[u] {
+					seen[u], v.Problems = true, append(v.Problems, u.problems()...)
+				}
 			}
 		}
 		v.Skipped = len(subjects) - v.Checked
@@ -63,28 +67,20 @@ type validation struct {
 	Problems manifest.Problems `json:"problems"`
 }
 
-// A subject is what stays of a document until the files end, since a ConfigMap may follow its Jenkins.
+// A subject is what stays of a document once it is checked.
 type subject struct {
 	checked bool
-	// part and needs are set for a Jenkins that names ConfigMaps.
-	part      *manifest.Part
-	needs     []types.NamespacedName
-	configMap *manifest.Document
+	uses    []use
 }
 
-func check(document *manifest.Document, namespace string) (subject, manifest.Problems) {
-	switch kind := kindOf(document); {
-	case kind == jenkinsKind:
+func check(document *manifest.Document, namespace string, known configMaps) (subject, manifest.Problems) {
+	switch kindOf(document) {
+	case jenkinsKind:
 		in, problems := readJenkins(document, namespace, instance.Platform{})
-		s := subject{checked: true}
-		for _, name := range watched(in, instance.ConfigMapKind) {
-			s.part, s.needs = document.Part(), append(s.needs, types.NamespacedName{Namespace: in.Namespace, Name: name})
-		}
-		return s, problems
-	case kind == poolKind:
+		uses, more := known.checkWith(document, in)
+		return subject{true, uses}, append(problems, more...)
+	case poolKind:
 		return subject{checked: true}, checkPool(document, namespace)
-	case document.Kind == instance.ConfigMapKind:
-		return subject{configMap: document}, nil
 	default:
 		return subject{}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,61 +20,44 @@ type configMaps map[types.NamespacedName]*configMap
 
 type configMap struct {
 	document *manifest.Document
-	object   *corev1.ConfigMap // nil until a Jenkins needs it
+	decode   func() (*corev1.ConfigMap, manifest.Problems)
 }
 
-// checkConfigMaps reads each Jenkins whose ConfigMaps are at hand once more. Keeping them all until
-// the files end would take many times the memory.
-func checkConfigMaps(ctx context.Context, subjects []subject, namespace string) manifest.Problems {
-	known := configMaps{}
-	for _, s := range subjects {
-		if s.configMap != nil {
-			known[types.NamespacedName{Namespace: cmp.Or(s.configMap.Namespace, namespace), Name: s.configMap.Name}] = &configMap{document: s.configMap}
+// findConfigMaps goes through the files first, since a ConfigMap may follow its Jenkins, and keeping
+// every Jenkins until the end would take many times the memory.
+func findConfigMaps(ctx context.Context, sources []source, namespace string) configMaps {
+	likely := slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return s.part == nil || !s.part.MayHold(instance.ConfigMapKind) })
+	found := examiner[*manifest.Document](func(document *manifest.Document) (*manifest.Document, manifest.Problems) {
+		if document.Kind != instance.ConfigMapKind {
+			return nil, nil
 		}
-	}
-	var problems manifest.Problems
-	var again []source
-	for _, s := range subjects {
-		for _, name := range s.needs {
-			if found := known[name]; found != nil {
-				problems = append(problems, found.decode()...)
-				again = append(again, source{part: s.part, reread: true})
+		return document, nil
+	}).onAll(ctx, slices.Values(likely))
+
+	known := configMaps{}
+	for _, document := range found.results {
+		if document != nil {
+			known[types.NamespacedName{Namespace: cmp.Or(document.Namespace, namespace), Name: document.Name}] = &configMap{
+				document: document,
+				decode: sync.OnceValues(func() (*corev1.ConfigMap, manifest.Problems) {
+					object := new(corev1.ConfigMap)
+					return object, document.Decode(object)
+				}),
 			}
 		}
 	}
-	found := examiner[[]cascFile](func(document *manifest.Document) ([]cascFile, manifest.Problems) {
-		if kindOf(document) != jenkinsKind {
-			return nil, nil
-		}
-		return known.checkWith(document, namespace)
-	}).onAll(ctx, slices.Values(slices.Compact(again)))
-	problems = append(problems, found.problems...)
-
-	seen := map[cascFile]bool{}
-	for _, file := range slices.Concat(found.results...) {
-		if !seen[file] {
-			seen[file], problems = true, append(problems, file.checkSyntax()...)
-		}
-	}
-	return problems
+	return known
 }
 
-// decode returns the ConfigMap's own problems the first time only.
-func (c *configMap) decode() manifest.Problems {
-	if c.object != nil {
-		return nil
-	}
-	c.object = new(corev1.ConfigMap)
-	return c.document.Decode(c.object)
-}
-
-func (known configMaps) checkWith(document *manifest.Document, namespace string) (files []cascFile, problems manifest.Problems) {
-	jenkins, _ := decodeJenkins(document, namespace)
-	in, _ := instance.New(jenkins, instance.Platform{})
+// checkWith checks a Jenkins together with those of its ConfigMaps that are at hand.
+func (known configMaps) checkWith(document *manifest.Document, in *instance.Instance) (uses []use, problems manifest.Problems) {
+	named := func(name string) *configMap { return known[types.NamespacedName{Namespace: in.Namespace, Name: name}] }
 	names, data := watched(in, instance.ConfigMapKind), instance.ConfigMaps{}
 	for _, name := range names {
-		if found := known[types.NamespacedName{Namespace: in.Namespace, Name: name}]; found != nil {
-			data.Add(name, found.object)
+		if found := named(name); found != nil {
+			object, _ := found.decode()
+			data.Add(name, object)
+			uses = append(uses, use{configMap: found})
 		}
 	}
 	if len(data) == 0 {
@@ -88,24 +72,29 @@ func (known configMaps) checkWith(document *manifest.Document, namespace string)
 		problems = append(problems, document.Problem("spec", err.Error()))
 	}
 	for _, file := range b.CasC.Files {
-		files = append(files, cascFile{known[types.NamespacedName{Namespace: in.Namespace, Name: file.ConfigMap}].document, file.Key, file.Text})
+		uses = append(uses, use{named(file.ConfigMap), file.Key, file.Text})
 	}
-	return files, problems
+	return uses, problems
 }
 
-// A cascFile is one key of a ConfigMap, as a Jenkins reads it.
-type cascFile struct {
-	configMap *manifest.Document
+// A use is a ConfigMap that a Jenkins names or, with a key, a text in it that Jenkins reads as CasC.
+// Its problems are said once, however many share it.
+type use struct {
+	*configMap
 	key, text string
 }
 
-// checkSyntax only warns, since Jenkins has another parser than ours.
-func (f cascFile) checkSyntax() (problems manifest.Problems) {
-	path := field.NewPath("data").Key(f.key).String()
-	for _, inner := range manifest.Documents(f.key, strings.NewReader(f.text)) {
+func (u use) problems() (problems manifest.Problems) {
+	if u.key == "" {
+		_, problems = u.decode()
+		return problems
+	}
+	path := field.NewPath("data").Key(u.key).String()
+	for _, inner := range manifest.Documents(u.key, strings.NewReader(u.text)) {
 		if inner != nil {
+			// Only a warning, since Jenkins has another parser than ours.
 			problems = append(problems, manifest.Problem{
-				File: f.configMap.File, Line: f.configMap.LineIn(path, inner.Line), Field: path, Message: inner.Message, Warning: true,
+				File: u.document.File, Line: u.document.LineIn(path, inner.Line), Field: path, Message: inner.Message, Warning: true,
 			})
 		}
 	}

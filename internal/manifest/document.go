@@ -30,9 +30,6 @@ func newDocument(p *Part, root *yaml.Node) *Document {
 	return d
 }
 
-// Part returns the text that the document came from, which is far smaller to keep.
-func (d *Document) Part() *Part { return d.part }
-
 var pathStep = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
 
 // lineOf returns the line of a field, written as field.Path prints it. For a field that is

@@ -21,6 +21,11 @@ type Part struct {
 // Size is the length of the part's text. Parsing takes memory in proportion to it.
 func (p *Part) Size() int { return len(p.text) }
 
+// MayHold reports false, without parsing, if no value in the part can be the word.
+func (p *Part) MayHold(word string) bool {
+	return bytes.Contains(p.text, []byte(word)) || bytes.IndexByte(p.text, '\\') >= 0 // an escape can spell anything
+}
+
 // Documents parses the part afresh, and yields as the function of that name does.
 func (p *Part) Documents() iter.Seq2[*Document, *Problem] {
 	return func(yield func(*Document, *Problem) bool) {
