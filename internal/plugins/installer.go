@@ -46,7 +46,7 @@ type Options struct {
 	Core string
 	// ImageDir holds the plugins of the image, $REF/plugins. It need not exist.
 	ImageDir string
-	// CacheDir holds downloads. All but Audit need it.
+	// CacheDir holds downloads. All but Advisories and Audit need it.
 	CacheDir string
 	// Blobs, if set, is a second cache behind CacheDir.
 	Blobs Blobs

@@ -70,13 +70,13 @@ func TestPublishedSignatures(t *testing.T) {
 	if err := os.WriteFile(edited, content, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	_, err := advisoriesOf(t, published(t, edited, ""))
+	_, err := published(t, edited, "").Advisories(t.Context())
 	if reason, _ := Refusal(err); reason != BadSignature || !strings.Contains(err.Error(), edited) {
 		t.Errorf("rewritten URLs gave %v", err)
 	}
 	late := published(t, august, "")
 	late.options.Now = func() time.Time { return time.Date(2027, 1, 15, 0, 0, 0, 0, time.UTC) }
-	if _, err := advisoriesOf(t, late); !isRefusal(err) || !strings.Contains(err.Error(), "expired") {
+	if _, err := late.Advisories(t.Context()); !isRefusal(err) || !strings.Contains(err.Error(), "expired") {
 		t.Errorf("an expired certificate gave %v", err)
 	}
 }
@@ -113,7 +113,7 @@ func TestPublishedBasePlugins(t *testing.T) {
 }
 
 func TestPublishedWarnings(t *testing.T) {
-	advisories := must(advisoriesOf(t, published(t, august, "")))
+	advisories := must(published(t, august, "").Advisories(t.Context()))
 	for release, want := range map[string]int{"core:2.541.1": 4, "core:2.555.1": 2, "core:2.568.2": 0, "ghprb:1.42.2": 2} {
 		name, version, _ := strings.Cut(release, ":")
 		if got := advisories.Check(name, version, nil); len(got) != want {
@@ -275,12 +275,4 @@ func TestRandomRequestsOnPublishedMetadata(t *testing.T) {
 		}
 		t.Logf("%s: %d solved, %d refused", tier, solved, refused)
 	}
-}
-
-func advisoriesOf(t *testing.T, in *Installer) (*Advisories, error) {
-	c, err := in.openCatalog(t.Context(), in.endpoints.tier)
-	if err != nil {
-		return nil, err
-	}
-	return c.advisories, nil
 }
