@@ -222,8 +222,6 @@ spec:
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
-            - name: POD_NAME
-              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
             - name: WEBHOOK_CONFIGURATION
               value: jenkins-operator-webhook
             - name: WEBHOOK_SECRET

@@ -157,8 +157,6 @@ spec:
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
-            - name: POD_NAME
-              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
           ports:
             - {name: health, containerPort: 8081, protocol: TCP}
             - {name: metrics, containerPort: 8383, protocol: TCP}

@@ -11,7 +11,7 @@ import (
 
 func decodeMonitoring(t *testing.T, name string, into any) {
 	t.Helper()
-	text, err := os.ReadFile("monitoring/" + name)
+	text, err := os.ReadFile("chart/monitoring/" + name)
 	if err == nil {
 		err = yaml.Unmarshal(text, into)
 	}
@@ -21,7 +21,7 @@ func decodeMonitoring(t *testing.T, name string, into any) {
 }
 
 func TestAlertRules(t *testing.T) {
-	offline(t).must("promtool", "test", "rules", "monitoring/rules_test.yaml")
+	offline(t).must("promtool", "test", "rules", "testdata/rules_test.yaml")
 }
 
 func TestDashboardQueriesParse(t *testing.T) {
@@ -88,7 +88,7 @@ func TestChartOffersMonitoring(t *testing.T) {
 		}
 	}
 	if fmt.Sprint(rules, dashboard) != fmt.Sprint(fromChart, dashboardFromChart) {
-		t.Error("the chart's rules or dashboard differ from monitoring/: run make generate")
+		t.Error("the rendered rules or dashboard differ from the files in chart/monitoring")
 	}
 	for _, word := range []string{"honorLabels: true", "release: mine", "grafana_dashboard"} {
 		if !strings.Contains(rendered, word) {

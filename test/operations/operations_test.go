@@ -173,7 +173,7 @@ func testMetrics(c cluster) {
 		series("last_snapshot_timestamp_seconds", float64(fakenode.Started.Unix())), `majordomo_jenkins_start_step_seconds{jenkins="e",namespace="default",step="jvm"} 12`)
 
 	for _, file := range []string{"rules.yaml", "dashboard.json"} {
-		text, err := os.ReadFile(machine.Repository("deploy", "monitoring", file))
+		text, err := os.ReadFile(machine.Repository("deploy", "chart", "monitoring", file))
 		c.check(err)
 		for _, name := range regexp.MustCompile(`majordomo_(jenkins|notifications)_\w+`).FindAllString(string(text), -1) {
 			if !strings.Contains(scraped, "# TYPE "+name+" ") && name != "majordomo_jenkins_seeded" { // which needs a seed job

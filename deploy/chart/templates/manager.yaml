@@ -74,8 +74,6 @@ spec:
             {{- /* Without its apiVersion, a fieldRef conflicts with itself in a server-side apply. */}}
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
-            - name: POD_NAME
-              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
             {{- if and $webhook (not $issued) }}
             - name: WEBHOOK_CONFIGURATION
               value: {{ .Release.Name }}-webhook

@@ -1,5 +1,5 @@
-// Command generate, run in deploy/, copies the CRDs and monitoring files into the chart, writes its
-// values schema, and renders the plain manifests from it.
+// Command generate, run in deploy/, copies the CRDs into the chart, writes its values schema, and
+// renders the plain manifests from it.
 package main
 
 import (
@@ -20,15 +20,6 @@ func main() {
 func generate() error {
 	if err := errors.Join(os.RemoveAll("chart/crds"), os.CopyFS("chart/crds", os.DirFS("crds"))); err != nil {
 		return err
-	}
-	for _, name := range []string{"monitoring/rules.yaml", "monitoring/dashboard.json", "monitoring/argocd-health.yaml"} {
-		text, err := os.ReadFile(name)
-		if err == nil {
-			err = errors.Join(os.MkdirAll("chart/monitoring", 0o755), os.WriteFile("chart/"+name, text, 0o644))
-		}
-		if err != nil {
-			return err
-		}
 	}
 	if err := writeSchema("chart/values.yaml", "crds/jenkins.io_jenkins.yaml", "chart/values.schema.json"); err != nil {
 		return err

@@ -2,7 +2,6 @@
 package webhook
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -15,10 +14,11 @@ import (
 	"majordomo/internal/plugins"
 )
 
-// Path is where the webhook is served.
-const Path = "/validate-jenkins-io-v1alpha2-jenkins"
-
-const serviceName = "jenkins-webhook-service"
+// The chart's webhook configuration names both.
+const (
+	serviceName = "jenkins-webhook-service"
+	servicePath = "/validate-jenkins-io-v1alpha2-jenkins"
+)
 
 // Options configure the webhook.
 type Options struct {
@@ -38,15 +38,14 @@ func Setup(mgr manager.Manager, options Options) error {
 	}
 	feed := newFeed(installer.Advisories)
 	if configuration := options.Getenv("WEBHOOK_CONFIGURATION"); configuration != "" {
-		namespace := options.Getenv("POD_NAMESPACE")
-		if namespace == "" {
-			return errors.New("set up the webhook: WEBHOOK_CONFIGURATION needs POD_NAMESPACE, where its Secret is kept")
+		secret := client.ObjectKey{Namespace: options.Getenv("POD_NAMESPACE"), Name: options.Getenv("WEBHOOK_SECRET")}
+		if secret.Namespace == "" || secret.Name == "" {
+			return errors.New("set up the webhook: WEBHOOK_CONFIGURATION needs POD_NAMESPACE and WEBHOOK_SECRET, where its certificate is kept")
 		}
 		direct, err := client.NewWithWatch(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper()})
 		if err != nil {
 			return err
 		}
-		secret := client.ObjectKey{Namespace: namespace, Name: cmp.Or(options.Getenv("WEBHOOK_SECRET"), "jenkins-webhook-certificate-self-signed")}
 		keeper := newKeeper(direct, secret, configuration)
 		options.Server.TLSOpts = append(options.Server.TLSOpts, func(config *tls.Config) { config.GetCertificate = keeper.certificate })
 		if err := mgr.Add(keeper); err != nil {
@@ -54,7 +53,7 @@ func Setup(mgr manager.Manager, options Options) error {
 		}
 	}
 	server := crwebhook.NewServer(options.Server)
-	server.Register(Path, &admission.Webhook{Handler: validator{feed}})
+	server.Register(servicePath, &admission.Webhook{Handler: validator{feed}})
 	// The check makes a TLS connection, so it also waits for the certificate.
 	return errors.Join(mgr.Add(feed), mgr.Add(server), mgr.AddReadyzCheck("webhook", server.StartedChecker()))
 }

@@ -85,7 +85,7 @@ func install(t *testing.T, name string, bundle []byte) *installation {
 			TimeoutSeconds:    new(int32(30)),
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: name}},
 			ClientConfig: admissionv1.WebhookClientConfig{CABundle: bundle, Service: &admissionv1.ServiceReference{
-				Namespace: name, Name: serviceName, Path: new(Path), Port: new(int32(in.port)),
+				Namespace: name, Name: serviceName, Path: new(servicePath), Port: new(int32(in.port)),
 			}},
 			Rules: []admissionv1.RuleWithOperations{{
 				Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
@@ -100,7 +100,7 @@ func install(t *testing.T, name string, bundle []byte) *installation {
 func (in *installation) run(certDir string) (stop func()) {
 	env := in.centre.Env()
 	if certDir == "" {
-		env["WEBHOOK_CONFIGURATION"], env["POD_NAMESPACE"] = in.name, in.name
+		env["WEBHOOK_CONFIGURATION"], env["POD_NAMESPACE"], env["WEBHOOK_SECRET"] = in.name, in.name, "certificate"
 	}
 	mgr, err := manager.New(plane.Get(in.t).Config, manager.Options{Metrics: metrics.Options{BindAddress: "0"}})
 	check(in.t, err)

@@ -1,4 +1,4 @@
-rule_files: [rules.yaml]
+rule_files: [../chart/monitoring/rules.yaml]
 evaluation_interval: 1m
 tests:
   - name: a healthy fleet with a short restart, a suspended Jenkins and an old snapshot raises nothing
