@@ -1,7 +1,9 @@
 package packaging
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,34 +14,43 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// maxText bounds a Dockerfile, and all that its variables expand to.
+const maxText = 1 << 20
+
 // An instruction is one step of a Dockerfile.
 type instruction struct {
 	line       int
 	verb, rest string
 }
 
-func readDockerfile(path string) ([]instruction, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func readDockerfile(r io.Reader) ([]instruction, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxText+1))
+	if len(text) > maxText {
+		return nil, fmt.Errorf("a file of more than %d MiB %w", maxText>>20, errNeedsEngine)
 	}
-	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	var steps []instruction
-	number, continued := 0, false
-	for line := range strings.Lines(string(text)) {
-		number++
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+	var parts []string
+	start := 0
+	finish := func() {
+		whole := strings.TrimSpace(strings.Join(parts, ""))
+		if words := strings.Fields(whole); len(words) > 0 {
+			steps = append(steps, instruction{start, strings.ToUpper(words[0]), strings.TrimSpace(whole[len(words[0]):])})
+		}
+		parts = nil
+	}
+	for i, line := range strings.Split(string(text), "\n") {
+		if bare := strings.TrimSpace(line); bare == "" || bare[0] == '#' {
 			continue
 		}
-		if !continued {
-			verb := strings.Fields(line)[0]
-			steps, line = append(steps, instruction{line: number, verb: strings.ToUpper(verb)}), line[len(verb):]
+		if parts == nil {
+			start = i + 1
 		}
-		line, continued = strings.CutSuffix(line, `\`)
-		last := &steps[len(steps)-1]
-		last.rest = strings.TrimSpace(last.rest + " " + line)
+		part, continued := strings.CutSuffix(strings.TrimRight(line, " \t\r"), `\`)
+		if parts = append(parts, part); !continued {
+			finish()
+		}
 	}
+	finish()
 	return steps, err
 }
 
@@ -49,30 +60,40 @@ var (
 	simple = regexp.MustCompile(`^\w+$`)
 )
 
-// words splits the arguments, removes quotes and replaces variables.
-func (i instruction) words(variables map[string]string) (words []string, err error) {
+// A scope holds the variables of a build.
+type scope struct {
+	variables map[string]string
+	expanded  int
+}
+
+// words splits an instruction's arguments, removes quotes and replaces variables.
+func (s *scope) words(arguments string) (words []string, err error) {
 	expand := func(text string) string {
 		return os.Expand(text, func(reference string) string {
 			name, fallback, _ := strings.Cut(reference, ":-")
 			if !simple.MatchString(name) {
 				err = fmt.Errorf("${%s} %w", reference, errNeedsEngine)
 			}
-			if variables[name] == "" {
-				return fallback
+			if s.expanded += len(s.variables[name]); s.expanded > maxText {
+				err = fmt.Errorf("a variable that takes the text past %d MiB %w", maxText>>20, errNeedsEngine)
+				return ""
 			}
-			return variables[name]
+			return cmp.Or(s.variables[name], fallback)
 		})
 	}
-	if json.Unmarshal([]byte(i.rest), &words) == nil {
-		for n := range words {
-			words[n] = expand(words[n])
+	var listed []string
+	switch {
+	case json.Unmarshal([]byte(arguments), &listed) == nil:
+		for _, text := range listed {
+			words = append(words, expand(text))
 		}
 		return words, err
-	}
-	if strings.Contains(i.rest, `\`) {
+	case strings.Contains(arguments, `\`):
 		return nil, fmt.Errorf("a backslash %w", errNeedsEngine)
+	case strings.ContainsAny(word.ReplaceAllString(arguments, ""), `"'`):
+		return nil, errors.New("a quote is not closed; close it, or put the text in the other kind of quotes")
 	}
-	for _, text := range word.FindAllString(i.rest, -1) {
+	for _, text := range word.FindAllString(arguments, -1) {
 		words = append(words, piece.ReplaceAllStringFunc(text, func(part string) string {
 			if part[0] == '\'' {
 				return strings.Trim(part, "'")

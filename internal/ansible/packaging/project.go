@@ -38,14 +38,19 @@ func (p Project) Image(ctx context.Context, architecture string, pack image.Pack
 	if older := filepath.Join(p.Folder, "build", "Dockerfile"); !exists(dockerfile) && exists(older) {
 		dockerfile = older
 	}
-	steps, err := readDockerfile(dockerfile)
+	file, err := os.Open(dockerfile)
 	if err != nil {
 		return nil, fmt.Errorf("%w; run this in the project's folder, or start one with `majordomo ansible init`", err)
+	}
+	defer file.Close()
+	steps, err := readDockerfile(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dockerfile, err)
 	}
 	if ignore := filepath.Join(p.Folder, ".dockerignore"); exists(ignore) {
 		return nil, fmt.Errorf("%s %w", ignore, errNeedsEngine)
 	}
-	b := &builder{Project: p, architecture: architecture, variables: map[string]string{}}
+	b := &builder{Project: p, architecture: architecture, scope: scope{variables: map[string]string{}}}
 	for _, step := range steps {
 		if err := b.apply(ctx, step); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", dockerfile, step.line, err)
@@ -63,15 +68,15 @@ func (p Project) Image(ctx context.Context, architecture string, pack image.Pack
 
 type builder struct {
 	Project
+	scope
 	architecture string
 	base         v1.Image
 	config       v1.Config
-	variables    map[string]string
 	files        []image.File
 }
 
 func (b *builder) apply(ctx context.Context, step instruction) error {
-	words, err := step.words(b.variables)
+	words, err := b.words(step.rest)
 	switch {
 	case err != nil:
 		return err

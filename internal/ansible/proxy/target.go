@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -15,10 +16,9 @@ type target struct {
 
 // parseTarget reports false for what passes untouched: discovery, subresources, watches and deletions.
 func parseTarget(request *http.Request) (t target, isObject bool) {
-	if request.Method == http.MethodDelete {
-		return t, false
-	}
-	if watch := strings.ToLower(request.URL.Query().Get("watch")); watch != "" && watch != "false" && watch != "0" {
+	var watching bool
+	_ = runtime.Convert_Slice_string_To_bool(new(request.URL.Query()["watch"]), &watching, nil) // as the API server reads it
+	if watching || request.Method == http.MethodDelete {
 		return t, false
 	}
 	steps := strings.Split(strings.Trim(request.URL.Path, "/"), "/")

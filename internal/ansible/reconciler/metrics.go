@@ -1,6 +1,7 @@
 package reconciler
 
 import (
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -23,7 +24,7 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 		}, []string{"GVK", "result"}),
 		durations: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "ansible_operator_reconciles", Help: "Seconds that a run took.",
-			Buckets: append(prometheus.DefBuckets[:len(prometheus.DefBuckets):len(prometheus.DefBuckets)], 30, 60, 300, 1800),
+			Buckets: append(slices.Clone(prometheus.DefBuckets), 30, 60, 300, 1800),
 		}, []string{"GVK"}),
 	}
 }

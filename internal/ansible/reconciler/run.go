@@ -50,7 +50,7 @@ func (r *reconciler) job(object *unstructured.Unstructured, finalizing bool, log
 	if err != nil {
 		return worker.Job{}, err
 	}
-	for _, warning := range given.Warnings[:min(len(given.Warnings), 5)] {
+	for _, warning := range given.Warnings {
 		log.Info(warning)
 	}
 	job := worker.Job{Playbook: r.watch.Playbook, Role: r.watch.Role, Variables: given.Values}

@@ -2,7 +2,6 @@ package reconciler
 
 import (
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -87,12 +86,11 @@ func (c conditions) all() []any {
 	return list
 }
 
-func (c conditions) find(name string) (found map[string]any) {
-	if slices.ContainsFunc(c.all(), func(item any) bool {
-		found, _ = item.(map[string]any)
-		return found["type"] == name
-	}) {
-		return found
+func (c conditions) find(name string) map[string]any {
+	for _, item := range c.all() {
+		if condition, _ := item.(map[string]any); condition["type"] == name {
+			return condition
+		}
 	}
 	return nil
 }

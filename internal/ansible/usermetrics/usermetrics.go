@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,8 +14,11 @@ import (
 
 const (
 	maxMetrics = 10_000
-	maxRequest = 64 << 10
+	maxRequest = 8 << 10
 )
+
+// suffixes end the names of the further series that a kind of metric has.
+var suffixes = map[string][]string{"histogram": {"_bucket", "_count", "_sum"}, "summary": {"_count", "_sum"}}
 
 // A Handler keeps the reported metrics in a registry.
 type Handler struct {
@@ -22,6 +26,7 @@ type Handler struct {
 
 	mutex   sync.Mutex
 	metrics map[string]metric
+	series  map[string]bool
 }
 
 type metric struct {
@@ -43,7 +48,9 @@ type change struct {
 func (h *Handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	var r report
 	err := json.NewDecoder(http.MaxBytesReader(w, request.Body, maxRequest)).Decode(&r)
-	if err == nil {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		err = fmt.Errorf("its report is larger than %d KiB; shorten the name or the description", maxRequest>>10)
+	} else if err == nil {
 		err = h.record(r)
 	}
 	if err != nil {
@@ -86,6 +93,14 @@ func (h *Handler) collector(r report, kind string) (prometheus.Collector, error)
 	if len(h.metrics) >= maxMetrics {
 		return nil, fmt.Errorf("there are already %d metrics; use fewer names", maxMetrics)
 	}
+	series := []string{r.Name}
+	for _, suffix := range suffixes[kind] {
+		series = append(series, r.Name+suffix)
+	}
+	// The registry would notice only at a scrape, and then refuse every metric.
+	if i := slices.IndexFunc(series, func(name string) bool { return h.series[name] }); i >= 0 {
+		return nil, fmt.Errorf("another metric has the series %s; use another name", series[i])
+	}
 	var collector prometheus.Collector
 	switch kind {
 	case "counter":
@@ -101,7 +116,10 @@ func (h *Handler) collector(r report, kind string) (prometheus.Collector, error)
 		return nil, fmt.Errorf("%w; use another name", err)
 	}
 	if h.metrics == nil {
-		h.metrics = map[string]metric{}
+		h.metrics, h.series = map[string]metric{}, map[string]bool{}
+	}
+	for _, name := range series {
+		h.series[name] = true
 	}
 	h.metrics[r.Name] = metric{kind, collector}
 	return collector, nil

@@ -1,6 +1,7 @@
 package usermetrics
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -25,6 +26,11 @@ func TestReports(t *testing.T) {
 		{`{"name":"s","summary":{"observe":4}}`, 200},
 		{`{"name":"c","counter":{"add":-1}}`, 400},
 		{`{"name":"c","gauge":{"set":1}}`, 400},
+		{`{"name":"h_count","counter":{}}`, 400},
+		{`{"name":"runs_sum","gauge":{}}`, 200},
+		{`{"name":"runs","summary":{}}`, 400},
+		{`{"name":"long","gauge":{},"description":"` + strings.Repeat("a", maxRequest-100) + `"}`, 200},
+		{`{"name":"longer","gauge":{},"description":"` + strings.Repeat("a", 100*maxRequest) + `"}`, 400},
 		{`{"name":"x"}`, 400},
 		{`{"name":"x","gauge":{},"counter":{}}`, 400},
 		{`{"name":"","gauge":{}}`, 400},
@@ -32,7 +38,7 @@ func TestReports(t *testing.T) {
 		response := httptest.NewRecorder()
 		handler.ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/metrics", strings.NewReader(step.body)))
 		if response.Code != step.code {
-			t.Errorf("%s: %d %s", step.body, response.Code, response.Body)
+			t.Errorf("%.100s: %d %s", step.body, response.Code, response.Body)
 		}
 	}
 	page := httptest.NewRecorder()
@@ -40,6 +46,15 @@ func TestReports(t *testing.T) {
 	for _, line := range []string{"\nc 3\n", "\ng 0\n", "\nh_sum 2\n", "\ns_sum 4\n"} {
 		if !strings.Contains(page.Body.String(), line) {
 			t.Errorf("no %q in:\n%s", line, page.Body)
+		}
+	}
+}
+
+func TestMetricsAreCapped(t *testing.T) {
+	handler := &Handler{Registry: prometheus.NewRegistry()}
+	for i := range 2 * maxMetrics {
+		if err := handler.record(report{Name: fmt.Sprint("m", i), Gauge: &change{}}); (err == nil) != (i < maxMetrics) {
+			t.Fatalf("metric %d gave %v", i, err)
 		}
 	}
 }

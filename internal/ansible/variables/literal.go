@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // text is a string that Ansible never evaluates, nor anything that a role makes from it.
@@ -51,24 +53,27 @@ func isTemplate(s string) bool {
 }
 
 // inspect refuses the keys that literal would leave out, and notes text that looks like a template.
-func (v *Variables) inspect(value any, path string, keepText bool) error {
+func (v *Variables) inspect(value any, path *field.Path, depth int, keepText bool) error {
+	if depth > maxDepth {
+		return fmt.Errorf("%.200s is nested more than %d deep; flatten it, or give it as text", path, maxDepth)
+	}
 	switch value := value.(type) {
 	case string:
 		if keepText && isTemplate(value) {
-			v.Warnings = append(v.Warnings, path+" holds template syntax, which stays text; to evaluate it with the operator's rights, set markUnsafe: false in watches.yaml")
+			v.warn("%s holds template syntax, which stays text; to evaluate it with the operator's rights, set markUnsafe: false in watches.yaml", path)
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			if isDirective(key) || keepText && isTemplate(key) {
 				return fmt.Errorf("%s has the key %q, which Ansible would take as an instruction; rename the key, or put its text in a value", path, key)
 			}
-			if err := v.inspect(value[key], path+"."+key, keepText); err != nil {
+			if err := v.inspect(value[key], path.Child(key), depth+1, keepText); err != nil {
 				return err
 			}
 		}
 	case []any:
 		for i, item := range value {
-			if err := v.inspect(item, fmt.Sprintf("%s[%d]", path, i), keepText); err != nil {
+			if err := v.inspect(item, path.Index(i), depth+1, keepText); err != nil {
 				return err
 			}
 		}

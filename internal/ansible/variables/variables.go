@@ -10,8 +10,15 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"majordomo/internal/ansible/watches"
+)
+
+const (
+	// Ansible walks values by recursion, which Python ends not far beyond this.
+	maxDepth    = 100
+	maxWarnings = 5
 )
 
 // Variables are Ansible's extra variables for one run.
@@ -19,6 +26,12 @@ type Variables struct {
 	Values map[string]any
 	// Warnings are for the operator's log. They name fields, never values.
 	Warnings []string
+}
+
+func (v *Variables) warn(format string, args ...any) {
+	if len(v.Warnings) < maxWarnings {
+		v.Warnings = append(v.Warnings, fmt.Sprintf(format, args...))
+	}
 }
 
 // ansibleOwn matches the variables that choose where, as whom and with what a task runs, and
@@ -37,7 +50,7 @@ func Build(watch *watches.Watch, resource *unstructured.Unstructured, finalizing
 		spec = map[string]any{}
 	}
 	v := &Variables{}
-	if err := v.inspect(spec, "spec", watch.MarkUnsafe); err != nil {
+	if err := v.inspect(spec, field.NewPath("spec"), 0, watch.MarkUnsafe); err != nil {
 		return nil, err
 	}
 	givenSpec := any(spec)
@@ -82,7 +95,7 @@ func posesAsMeta(value any) bool {
 func (v *Variables) fromSpec(spec map[string]any, snakeCase bool) error {
 	v.Values = maps.Clone(spec)
 	if snakeCase {
-		v.Values = v.rename(spec, "spec").(map[string]any)
+		v.Values = v.rename(spec, field.NewPath("spec")).(map[string]any)
 	}
 	for _, key := range slices.Sorted(maps.Keys(spec)) {
 		names := []string{key}
@@ -101,22 +114,22 @@ func (v *Variables) fromSpec(spec map[string]any, snakeCase bool) error {
 	return nil
 }
 
-func (v *Variables) rename(value any, path string) any {
+func (v *Variables) rename(value any, path *field.Path) any {
 	switch value := value.(type) {
 	case map[string]any:
 		renamed, sources := make(map[string]any, len(value)), make(map[string]string, len(value))
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			name := SnakeCase(key)
 			if earlier, taken := sources[name]; taken {
-				v.Warnings = append(v.Warnings, fmt.Sprintf("%s.%s and %s.%s both become %s, and the second wins; remove one", path, earlier, path, key, name))
+				v.warn("%s and %s both become %s, and the second wins; remove one", path.Child(earlier), path.Child(key), name)
 			}
-			renamed[name], sources[name] = v.rename(value[key], path+"."+key), key
+			renamed[name], sources[name] = v.rename(value[key], path.Child(key)), key
 		}
 		return renamed
 	case []any:
 		renamed := make([]any, len(value))
 		for i, item := range value {
-			renamed[i] = v.rename(item, fmt.Sprintf("%s[%d]", path, i))
+			renamed[i] = v.rename(item, path.Index(i))
 		}
 		return renamed
 	}

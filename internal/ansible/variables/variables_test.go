@@ -2,8 +2,10 @@ package variables
 
 import (
 	"encoding/json"
+	"runtime"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"pgregory.net/rapid"
@@ -25,14 +27,28 @@ func TestSnakeCase(t *testing.T) {
 	}
 }
 
-func TestSnakeCaseMovesOnlySeparators(t *testing.T) {
-	bare := strings.NewReplacer("_", "", "-", "", " ", "")
-	rapid.Check(t, func(t *rapid.T) {
-		key := rapid.StringMatching(`(HTTP|URL|IP|[abs]|[ABS]|[19]|[-_ .é])*`).Draw(t, "key")
-		if got := SnakeCase(key); bare.Replace(got) != bare.Replace(strings.ToLower(key)) || strings.ContainsAny(got, "- ") {
-			t.Fatalf("%q became %q", key, got)
+func FuzzSnakeCaseMovesOnlySeparators(f *testing.F) {
+	for _, key := range []string{"egressIPs", "x509v3Cert", " URLs-HTTP_é", "Ab.cD", "IP"} {
+		f.Add(key)
+	}
+	f.Fuzz(func(t *testing.T, key string) {
+		if utf8.ValidString(key) {
+			checkSeparators(t, key)
 		}
 	})
+}
+
+func TestSnakeCaseMovesOnlySeparators(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		checkSeparators(t, rapid.StringMatching(`(HTTP|URL|IP|[abs]|[ABS]|[19]|[-_ .é])*`).Draw(t, "key"))
+	})
+}
+
+func checkSeparators(t rapid.TB, key string) {
+	bare := strings.NewReplacer("_", "", "-", "", " ", "")
+	if got := SnakeCase(key); bare.Replace(got) != bare.Replace(strings.ToLower(key)) || strings.ContainsAny(got, "- ") {
+		t.Fatalf("%q became %q", key, got)
+	}
 }
 
 func build(t *testing.T, edit func(*watches.Watch), spec string) (*Variables, error) {
@@ -108,5 +124,64 @@ func TestSpecCannotPoseAsMeta(t *testing.T) {
 	}
 	if _, err := build(t, nil, `{"meta":{"colour":"red"},"inner":{"meta":{"name":"x"}}}`); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestCostFollowsTheSizeOfTheSpec(t *testing.T) {
+	nested := func(depth int) string {
+		return strings.Repeat(`{"`+strings.Repeat("k", 100)+`":`, depth) + "1" + strings.Repeat("}", depth)
+	}
+	if _, err := build(t, nil, nested(maxDepth)); err != nil {
+		t.Error(err)
+	}
+	if _, err := build(t, nil, nested(9000)); err == nil || !strings.Contains(err.Error(), "nested more than 100 deep") {
+		t.Errorf("a deep spec gave %.300v", err)
+	}
+
+	spec := `{"` + strings.Repeat("k", 50_000) + `":[` + strings.Repeat(`"{{",`, 10_000) + `1]}`
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	v, err := build(t, nil, spec)
+	runtime.ReadMemStats(&after)
+	if allocated := int(after.TotalAlloc - before.TotalAlloc); err != nil || len(v.Warnings) != maxWarnings || allocated > 1000*len(spec) {
+		t.Errorf("%d bytes were allocated for %d: %v", allocated, len(spec), err)
+	}
+}
+
+func FuzzNothingOfASpecIsAnInstruction(f *testing.F) {
+	f.Add("ansible_ssh2Args", "_ Ansible-vault", "{{ 1 }}")
+	f.Add("egressIPs", "podName", "{% raw %}")
+	f.Add("ansible_hosT", "{_{", "")
+	f.Fuzz(func(t *testing.T, outer, inner, value string) {
+		spec, _ := json.Marshal(map[string]any{outer: []any{map[string]any{inner: value}}})
+		v, err := build(t, nil, string(spec))
+		if err != nil {
+			return
+		}
+		delete(v.Values, "ansible_operator_meta")
+		for name := range v.Values {
+			if ansibleOwn.MatchString(name) {
+				t.Errorf("%s sets %s", spec, name)
+			}
+		}
+		wantInert(t, v.Values)
+	})
+}
+
+func wantInert(t *testing.T, value any) {
+	switch value := value.(type) {
+	case string:
+		t.Errorf("%q would be evaluated", value)
+	case []any:
+		for _, item := range value {
+			wantInert(t, item)
+		}
+	case map[string]any:
+		for key, item := range value {
+			if strings.HasPrefix(key, "__ansible_") || isTemplate(key) {
+				t.Errorf("Ansible would act on the key %q", key)
+			}
+			wantInert(t, item)
+		}
 	}
 }

@@ -5,12 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
-	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -21,14 +17,11 @@ import (
 // Load reads a watches file and finds its roles and playbooks from the project's folder.
 // Unknown keys are warnings; the error holds every other problem, each with its line.
 func Load(path, project string) (watches []Watch, warnings manifest.Problems, err error) {
-	text, err := os.ReadFile(path)
+	text, err := read(path)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w; run in the project's folder, or name the file with --watches-file", err)
+		return nil, nil, err
 	}
-	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w; save the file as UTF-8", path, err)
-	}
-	entries, err := manifest.Entries(path, bytes.NewReader(expand(text)))
+	entries, err := manifest.Entries(path, bytes.NewReader(text))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,18 +46,6 @@ func Load(path, project string) (watches []Watch, warnings manifest.Problems, er
 		return nil, nil, err
 	}
 	return watches, problems, nil
-}
-
-var reference = regexp.MustCompile(`\$(\w+|\{\w+\})`)
-
-// expand replaces the environment's variables, and leaves every other dollar sign as it is.
-func expand(text []byte) []byte {
-	return reference.ReplaceAllFunc(text, func(match []byte) []byte {
-		if value, set := os.LookupEnv(strings.Trim(string(match), "${}")); set {
-			return []byte(value)
-		}
-		return match
-	})
 }
 
 func decode(entry *manifest.Document) (Watch, manifest.Problems) {

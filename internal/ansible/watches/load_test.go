@@ -2,6 +2,7 @@ package watches
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -116,14 +117,47 @@ func TestAnyFileGivesWatchesOrAnError(t *testing.T) {
 	lines := rapid.SampledFrom([]string{head, "  role: cache\n", "  vars: {a: [1, ~]}\n", "  vars: 3\n", "  finalizer:\n", "    name: a/b\n", "    vars: {a: 1}\n",
 		"  blacklist: [{kind: Pod}]\n", "  selector: []\n", "  reconcilePeriod:\n", "  kind: ~\n", "- &a {}\n", "- *a\n", "---\n", "  Role: cache\n"})
 	rapid.Check(t, func(t *rapid.T) {
-		watches, _, err := Load(write(t, folder, "watches.yaml", strings.Join(rapid.SliceOfN(lines, 0, 8).Draw(t, "lines"), "")), folder)
-		if (err == nil) == (len(watches) == 0) {
-			t.Fatalf("%v, %v", watches, err)
-		}
-		for _, watch := range watches {
-			if watch.Kind == "" || !filepath.IsAbs(watch.Role) {
-				t.Fatalf("accepted %+v", watch)
-			}
-		}
+		checkOutcome(t, folder, strings.Join(rapid.SliceOfN(lines, 0, 8).Draw(t, "lines"), ""))
 	})
+}
+
+func FuzzAnyFileGivesWatchesOrAnError(f *testing.F) {
+	folder := project(f)
+	f.Add(head + "  role: cache\n  reconcilePeriod: 1m\n  vars: &a {a: [1, $UNSET]}\n  finalizer: {name: a/b, vars: *a}\n")
+	f.Add("- {version: v1, kind: A, playbook: site.yml, maxRunnerArtifacts: 2, selector: {matchLabels: {a: b}}, blacklist: [{kind: Pod}]}")
+	f.Fuzz(func(t *testing.T, text string) { checkOutcome(t, folder, text) })
+}
+
+func checkOutcome(t rapid.TB, folder, text string) {
+	watches, _, err := Load(write(t, folder, "watches.yaml", text), folder)
+	if (err == nil) == (len(watches) == 0) || err != nil && !strings.Contains(err.Error(), "watches.yaml") {
+		t.Fatalf("%v, %v", watches, err)
+	}
+	for _, watch := range watches {
+		_, err := os.Stat(watch.Role + watch.Playbook)
+		if err != nil || watch.Kind == "" || watch.Version == "" || watch.ReconcilePeriod < 0 || watch.MaxRunnerArtifacts < 1 || !filepath.IsAbs(watch.Role+watch.Playbook) {
+			t.Fatalf("accepted %+v", watch)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	folder := project(t)
+	t.Setenv("LARGE", strings.Repeat("a", 100_000))
+	aliases := "    a0: &a0 [a, a, a, a, a, a, a, a, a]\n"
+	for i := range 12 {
+		aliases += fmt.Sprintf("    a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+	}
+	for name, c := range map[string]struct{ vars, want string }{
+		"large":     {"    a: " + strings.Repeat("$LARGE", 10), ""},
+		"too large": {"    a: " + strings.Repeat("a", 2*maxFileSize), "larger than 1 MiB"},
+		"variables": {"    a: " + strings.Repeat("$LARGE", 10_000), "larger than 1 MiB"},
+		"aliases":   {aliases, "aliases make"},
+		"deep":      {"    a: " + strings.Repeat("[", 1000) + strings.Repeat("]", 1000), "nested more than"},
+	} {
+		_, _, err := Load(write(t, folder, "watches.yaml", head+"  role: cache\n  vars:\n"+c.vars), folder)
+		if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s gave %.300v", name, err)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 )
 
 // The types of event that the operator acts on, under ansible-runner's names.
@@ -78,6 +79,9 @@ func (s *stream) next() (event Event, err error) {
 	}
 	_, _ = s.output.Write(text)
 	event.Text = string(text[:min(len(text), maxEventText)])
+	if len(event.Message) > maxEventText {
+		event.Message = strings.Clone(event.Message[:maxEventText])
+	}
 	return event, err
 }
 

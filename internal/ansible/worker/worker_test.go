@@ -3,9 +3,11 @@ package worker_test
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -78,10 +80,10 @@ func TestWarmWorker(t *testing.T) {
 			t.Run("results", f.testResults)
 			t.Run("requeue", f.testRequeue)
 			t.Run("own plugins", f.testOwnPlugins)
-			t.Run("text", f.testTextStaysText)
 			t.Run("isolation", f.testIsolation)
 			t.Run("leftovers", f.testLeftovers)
 			t.Run("ending", f.testEnding)
+			t.Run("text, on the worker that follows", f.testTextStaysText)
 		})
 	}
 }
@@ -91,8 +93,8 @@ func TestUntestedVersionTakesTheOrdinaryPath(t *testing.T) {
 	if !strings.Contains(f.log.String(), "2.99.0, started afresh") {
 		t.Fatalf("log: %s", &f.log)
 	}
-	f.testRequeue(t)
 	t.Run("ending", f.testEnding)
+	t.Run("requeue, on the worker that follows", f.testRequeue)
 }
 
 func TestMissingAnsibleSaysHowToInstallIt(t *testing.T) {
@@ -212,16 +214,18 @@ func (f *fixture) testLeftovers(t *testing.T) {
 	}
 }
 
-// testEnding ends a run in three ways while its task has a child in a session of its own.
+// testEnding ends a run in three ways while its task has a child in a session of its own. Each run
+// also shows that the worker has outlived the one before.
 func (f *fixture) testEnding(t *testing.T) {
 	if _, err := os.Stat("/proc/self/stat"); err != nil {
 		t.Skip("needs Linux")
 	}
-	for want, end := range map[string]func(server, run int, cancel context.CancelCauseFunc){
+	endings := map[string]func(server, run int, cancel context.CancelCauseFunc){
 		"out of time":  func(_, _ int, cancel context.CancelCauseFunc) { cancel(errors.New("out of time")) },
 		"by signal":    func(_, run int, _ context.CancelCauseFunc) { _ = syscall.Kill(run, syscall.SIGKILL) },
 		"worker ended": func(server, _ int, _ context.CancelCauseFunc) { _ = syscall.Kill(server, syscall.SIGKILL) },
-	} {
+	}
+	for _, want := range slices.Sorted(maps.Keys(endings)) {
 		ready := filepath.Join(t.TempDir(), "pid")
 		job := playbook(t, `{name: hang, shell: "setsid sh -c 'echo $$ >`+ready+`; exec sleep 600' & sleep 600"}`)
 		ctx, cancel := context.WithCancelCause(t.Context())
@@ -234,15 +238,12 @@ func (f *fixture) testEnding(t *testing.T) {
 			return err == nil
 		})
 		tree := rig.Tree(os.Getpid())
-		end(tree[1], tree[2], cancel)
+		endings[want](tree[1], tree[2], cancel)
 		if got := <-done; !strings.HasPrefix(got.failures, `task "hang": `) || !strings.Contains(got.failures, want) {
 			t.Errorf("want %q in %q", want, got.failures)
 		}
 		for _, pid := range tree[2:] {
 			rig.Eventually(t, "a process to end, "+want, func() bool { return !rig.Alive(pid) })
-		}
-		if got := f.run(t.Context(), playbook(t, `{debug: }`)); got.failures != "" {
-			t.Errorf("after %q: %s", want, got.failures)
 		}
 	}
 }
