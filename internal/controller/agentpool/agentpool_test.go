@@ -163,7 +163,11 @@ func apiServerRefuses(c cluster) {
 			c.Fatalf("the quantity %.20s gave %v", quantity, err)
 		}
 	}
-	err := c.applyPool("file", "jenkins: {name: ci}, "+strings.Replace(workloads, "secretKeyRef: {name: cpln, key: key}", "file: /key", 1))
+	err := c.apply(`{apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: odd}, spec: {master: {containers: [{name: a, livenessProbe: {tcpSocket: {port: 99999999999}}}]}}}`)
+	if err == nil || !strings.Contains(err.Error(), "tcpSocket.port") {
+		c.Fatalf("a port past 32 bits gave %v", err)
+	}
+	err = c.applyPool("file", "jenkins: {name: ci}, "+strings.Replace(workloads, "secretKeyRef: {name: cpln, key: key}", "file: /key", 1))
 	if err == nil || !strings.Contains(err.Error(), "set only secretKeyRef") {
 		c.Errorf("a key from the manager's own files gave %v", err)
 	}
