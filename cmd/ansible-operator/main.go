@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
@@ -23,7 +22,7 @@ func main() {
 	root.AddCommand(runCommand(), logsCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version",
 		Run: func(cmd *cobra.Command, _ []string) {
-			fmt.Fprintf(cmd.OutOrStdout(), "ansible-operator version: %q, commit: %q\n", version.Version, commit())
+			fmt.Fprintf(cmd.OutOrStdout(), "ansible-operator version: %q, commit: %q\n", version.Version, version.Commit())
 		},
 	})
 	if filepath.Base(os.Args[0]) == "ao-logs" {
@@ -47,7 +46,7 @@ func runCommand() *cobra.Command {
 			if err := errors.Join(cobra.OnlyValidArgs(cmd, args), options.Validate()); err != nil {
 				return command.Usagef("%w", err)
 			}
-			return operator.Run(cmd.Context(), &options, version.Version, commit())
+			return operator.Run(cmd.Context(), &options)
 		},
 	}
 	options.AddFlags(cmd.Flags())
@@ -64,15 +63,4 @@ func logsCommand() *cobra.Command {
 			runlog.Follow(cmd.Context(), args[0], args[1], cmd.OutOrStdout())
 		},
 	}
-}
-
-func commit() string {
-	if info, found := debug.ReadBuildInfo(); found {
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				return setting.Value
-			}
-		}
-	}
-	return "unknown"
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -22,21 +21,10 @@ func versionCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		platform := runtime.GOOS + "/" + runtime.GOARCH
 		if format.JSON() {
-			return command.PrintJSON(cmd, map[string]string{"version": version.Version, "commit": commit(), "go": runtime.Version(), "platform": platform})
+			return command.PrintJSON(cmd, map[string]string{"version": version.Version, "commit": version.Commit(), "go": runtime.Version(), "platform": platform})
 		}
-		_, err := fmt.Fprintf(cmd.OutOrStdout(), "majordomo %s (commit %.12s, %s, %s)\n", version.Version, commit(), runtime.Version(), platform)
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "majordomo %s (commit %.12s, %s, %s)\n", version.Version, version.Commit(), runtime.Version(), platform)
 		return err
 	}
 	return cmd
-}
-
-func commit() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range build.Settings {
-			if setting.Key == "vcs.revision" {
-				return setting.Value
-			}
-		}
-	}
-	return "unknown"
 }

@@ -37,10 +37,11 @@ import (
 	"majordomo/internal/ansible/usermetrics"
 	"majordomo/internal/ansible/watches"
 	"majordomo/internal/ansible/worker"
+	"majordomo/internal/version"
 )
 
 // Run serves the project in the working folder until ctx ends.
-func Run(ctx context.Context, o *Options, version, commit string) error {
+func Run(ctx context.Context, o *Options) error {
 	if o.logging.StacktraceLevel == nil {
 		o.logging.StacktraceLevel = zapcore.PanicLevel // a failed task is not a fault in this program
 	}
@@ -92,7 +93,7 @@ func Run(ctx context.Context, o *Options, version, commit string) error {
 	}
 	metrics.Registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "ansible_operator_build_info", Help: "The version of ansible-operator.",
-		ConstLabels: prometheus.Labels{"version": version, "commit": commit},
+		ConstLabels: prometheus.Labels{"version": version.Version, "commit": version.Commit()},
 	}, func() float64 { return 1 }))
 	return mgr.Start(ctx)
 }
