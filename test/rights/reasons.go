@@ -8,7 +8,7 @@ var reasons = []struct{ pattern, reason string }{
 	{`.*/finalizers update`, "owner references, where OwnerReferencesPermissionEnforcement is on; the log does not show that check"},
 	{`manager .* bind`, "spec.roles; the log does not show that check"},
 	{`manager (serviceaccounts|services|roles\..*) delete`, "changing an object's owner, where OwnerReferencesPermissionEnforcement is on"},
-	{`manager (pods|pods/exec|pods/log|events) (get|list|watch|update|patch|delete)`, "the Jenkins Operator's Role for a Jenkins, which Roles in spec.roles repeat"},
+	{`manager (pods|pods/exec|pods/log|events) (get|list|watch|update|delete)|manager pods/exec patch`, "the Jenkins Operator's Role for a Jenkins, which Roles in spec.roles repeat"},
 	{`manager httproutes\..*`, "the Gateway API, which the local cluster lacks"},
 	{`manager (ingresses|networkpolicies|poddisruptionbudgets)\..*`, "spec.expose and the policies, which test/operations runs with these roles"},
 	{`.* events(\..*)? patch`, "counting an event that repeats"},
