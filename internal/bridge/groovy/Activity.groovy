@@ -9,6 +9,8 @@ import jenkins.util.Timer
 
 /** Counts what happens to jobs and builds, and remembers where, so that a snapshot need not search. */
 class Activity {
+    static final long NEARLY_FULL_BYTES = 16 << 20
+
     long counter = 1
     Set<String> directories = []
 
@@ -26,6 +28,18 @@ class Activity {
             if (run instanceof Run) {
                 changed(run.rootDir)
             }
+        }
+    }
+
+    /** Jenkins tries once to write a finished build's record, and without that forgets the build at its next start. */
+    void saveOnceThereIsRoom(Run run) {
+        try {
+            if (run.rootDir.exists()) {
+                run.save()
+                changed(run.rootDir)
+            }
+        } catch (IOException ignored) {
+            Timer.get().schedule({ -> saveOnceThereIsRoom(run) } as Runnable, 2, TimeUnit.SECONDS)
         }
     }
 
@@ -60,7 +74,12 @@ class BuildActivity extends RunListener<Run> {
     void onStarted(Run run, TaskListener listener) { activity.changed(run.rootDir) }
 
     @Override
-    void onFinalized(Run run) { activity.changed(run.rootDir) }
+    void onFinalized(Run run) {
+        activity.changed(run.rootDir)
+        if (run.rootDir.usableSpace < Activity.NEARLY_FULL_BYTES) {
+            activity.saveOnceThereIsRoom(run)
+        }
+    }
 
     @Override
     void onDeleted(Run run) { activity.changed(run.rootDir) }
