@@ -150,7 +150,11 @@ func explainBoot(patient context.Context, started *jvm, err error) error {
 	select {
 	case <-started.done:
 		time.Sleep(100 * time.Millisecond) // for its last output
-		return refusal(bundle.BaseStage, "JVMExited", "Jenkins %s while starting; check the image, its memory and JAVA_OPTS: %s", started.outcome(), &started.output)
+		exited := refusal(bundle.BaseStage, "JVMExited", "Jenkins %s while starting; check the image, its memory and JAVA_OPTS: %s", started.outcome(), &started.output)
+		if started.wasKilled() {
+			return errors.Join(exited, errKilled)
+		}
+		return exited
 	case <-time.After(time.Second):
 	}
 	if errors.Is(context.Cause(patient), errTooSlow) {

@@ -105,10 +105,14 @@ func (p *process) killSession() (found bool) {
 	return found
 }
 
+func (p *process) wasKilled() bool {
+	return p.status.Signal() == syscall.SIGKILL || p.status.ExitStatus() == 128+int(syscall.SIGKILL)
+}
+
 // outcome says how the process ended.
 func (p *process) outcome() string {
 	switch {
-	case p.status.Signal() == syscall.SIGKILL || p.status.ExitStatus() == 128+int(syscall.SIGKILL):
+	case p.wasKilled():
 		return "was killed, probably for lack of memory"
 	case p.status.Signaled():
 		return "ended on signal " + p.status.Signal().String()

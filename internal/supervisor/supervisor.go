@@ -177,7 +177,7 @@ func (s *supervisor) enforce(ctx, epoch context.Context, state bundle.State, rev
 		if state.Failed.Bars(revision.ID, config.fingerprint) && len(candidates(state, s.env.podHash)) > 1 {
 			return state.Failed
 		}
-		err = s.change(ctx, epoch, state, config)
+		err = blameFullHome(s.homeIsFull, func() error { return s.change(ctx, epoch, state, config) })
 	}
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
@@ -210,6 +210,9 @@ func (s *supervisor) change(ctx, epoch context.Context, state bundle.State, conf
 	steps.lap("plugins")
 
 	running := s.jvm.Load()
+	if running != nil && s.homeIsFull() {
+		return errHomeFull // Jenkins could save no setting, and would not start again.
+	}
 	if running != nil && !running.needsRestart(s.current.Load(), config) {
 		return s.applyLive(ctx, epoch, running, config)
 	}
@@ -221,7 +224,7 @@ func (s *supervisor) change(ctx, epoch context.Context, state bundle.State, conf
 		s.history.changed(nil)
 		steps = startTimer()
 	}
-	return s.boot(ctx, epoch, config, steps)
+	return againIfKilled(ctx, func() error { return s.boot(ctx, epoch, config, steps) })
 }
 
 // afterExit follows a JVM that ended by itself: a restart from the UI, or a crash.

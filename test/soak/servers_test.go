@@ -5,6 +5,7 @@ package soak
 import (
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"path/filepath"
 	"sync/atomic"
@@ -34,6 +35,7 @@ type servers struct {
 }
 
 func startServers(s *soak) *servers {
+	log.SetOutput(io.Discard) // net/http would tell of each download that a client breaks off
 	v := &servers{objects: s3mem.New()}
 	s.check(v.objects.CreateBucket(bucket))
 	store := gofakes3.New(v.objects).Server()
