@@ -68,6 +68,12 @@ func (l *load) noteAnswer() {
 	l.answered = time.Now()
 }
 
+func (l *load) longestSilence() time.Duration {
+	l.Lock()
+	defer l.Unlock()
+	return l.longest
+}
+
 func (l *load) answeredSince(since time.Time) bool {
 	l.Lock()
 	defer l.Unlock()

@@ -18,7 +18,7 @@ type tally struct {
 	struck, missed, results map[string]int
 	starts, ends            account
 	losses                  []string
-	recovery                time.Duration
+	recovery, outage        time.Duration
 	logs                    int
 }
 
@@ -75,7 +75,7 @@ func (s *soak) report() {
 		fmt.Fprintf(table, "%s\t%d\n", result, count.results[result])
 	}
 	fmt.Fprintf(table, "\nLongest outage\t%v\nReady after the last fault\t%v\nSearched for secrets\t%d containers' logs, %d notifications, all events and statuses\n",
-		s.load.longest.Round(time.Second), count.recovery.Round(time.Second), count.logs, s.servers.notifications.Load())
+		count.outage.Round(time.Second), count.recovery.Round(time.Second), count.logs, s.servers.notifications.Load())
 	if len(count.losses) > 0 {
 		fmt.Fprintf(table, "\nNot kept:\n%s\n", strings.Join(count.losses, "\n"))
 	}

@@ -126,7 +126,7 @@ func (s *soak) install() {
 func (s *soak) checkRecovery() {
 	began := time.Now()
 	s.awaitWishes()
-	s.tally.recovery = time.Since(began)
+	s.tally.recovery, s.tally.outage = time.Since(began), s.load.longestSilence()
 	s.WaitCondition("jenkins/invalid", "Ready", "False", "InvalidSpec", "JAVA_OPTS")
 	s.WaitCondition("agentpools.jenkins.io/invalid", "Ready", "False", "JenkinsNotFound", "absent")
 	for _, job := range jobs() {
