@@ -150,8 +150,11 @@ func (s *soak) storedObjects() (names []string) {
 }
 
 func (s *soak) checkStore() {
-	verified, err := s.openStore().Verify(s.t.Context())
-	s.check(err)
+	var verified backup.VerifyResult
+	s.Eventually("a verification", func() (err error) {
+		verified, err = s.openStore().Verify(s.t.Context())
+		return err
+	})
 	if damaged := verified.Damaged(); len(damaged) > 0 {
 		s.t.Errorf("snapshots are damaged: %+v", damaged)
 	}

@@ -116,3 +116,20 @@ func (s *soak) awaitIdle(of job) {
 		return err
 	})
 }
+
+// awaitSuccess tries again, since the last fault may yet cause a restart.
+func (s *soak) awaitSuccess(of job) {
+	limit := 10 * time.Second
+	if *useReal {
+		limit = 5 * time.Minute
+	}
+	s.Eventually("a build of "+of.name+" to succeed", func() error {
+		ctx, cancel := context.WithTimeout(s.t.Context(), limit)
+		defer cancel()
+		build, err := s.jenkins.Run(ctx, of.name)
+		if err == nil && build.Result != "SUCCESS" {
+			return fmt.Errorf("#%d ended as %s:\n%s", build.Number, build.Result, build.Console)
+		}
+		return err
+	})
+}

@@ -46,9 +46,11 @@ func (t timeline) excuse(event time.Time, recorded bool) string {
 	return ""
 }
 
-// endedBadly reports whether a fault stood in the way of the last pod's last snapshot.
+// endedBadly reports whether a fault stood in the way of the last pod's last snapshot: its supervisor
+// was killed, or outlived the JVM and waited for the store in vain.
 func (t timeline) endedBadly() bool {
 	var end time.Time
+	var outage, hadJVM bool
 	for _, m := range slices.Backward(t) {
 		if end.IsZero() && m.supervised() {
 			end = m.at
@@ -56,11 +58,14 @@ func (t timeline) endedBadly() bool {
 		if m.pod != t[len(t)-1].pod || !end.IsZero() && end.Sub(m.at) > safeAfter {
 			break
 		}
-		if m.killed || m.storeFails && !end.IsZero() && end.Sub(m.at) < lastTry {
+		if m.killed {
 			return true
 		}
+		if !end.IsZero() && end.Sub(m.at) < lastTry {
+			outage, hadJVM = outage || m.storeFails, hadJVM || m.jvm != 0
+		}
 	}
-	return false
+	return outage && !hadJVM
 }
 
 // Each letter is a second, and the build ends in the first.
@@ -72,6 +77,7 @@ func TestWhatIsOwed(t *testing.T) {
 		'f': {sighting: sighting{pod: "first", supervisor: 1, jvm: 2, diskFull: true}},
 		'j': {sighting: sighting{pod: "first", supervisor: 1, jvm: 3}},
 		'k': {sighting: sighting{pod: "first", killed: true}},
+		'w': {sighting: sighting{pod: "first", supervisor: 1}, storeFails: true},
 		'x': {sighting: sighting{pod: "first"}},
 		'N': {sighting: sighting{pod: "next", supervisor: 4}},
 	}
@@ -82,7 +88,8 @@ func TestWhatIsOwed(t *testing.T) {
 		{"the node is lost at once", "..kkN", true, false},
 		{"the node is lost later", "...........kkN", true, true},
 		{"the pod ends in good order", "..xxN", true, true},
-		{"the pod ends in an outage", "..ccccccccccccccxN", true, false},
+		{"the pod ends in an outage", "..ccwwwwwwwwwwwwxN", true, false},
+		{"the supervisor does not wait for the store", "..ccwxN", true, true},
 		{"the pod ends after an outage", "..cc....xN", true, true},
 		{"an outage passes", ".cccccccccccccc..", true, true},
 		{"the time adds up", "......cccc.....kN", true, true},

@@ -6,6 +6,7 @@ package soak
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"strings"
@@ -131,8 +132,9 @@ func (s *soak) checkRecovery() {
 	s.WaitCondition("agentpools.jenkins.io/invalid", "Ready", "False", "JenkinsNotFound", "absent")
 	for _, job := range jobs() {
 		s.awaitIdle(job)
-		s.jenkins.Succeed(job.name)
+		s.awaitSuccess(job)
 	}
+	s.awaitWishes() // again, since the status may not have shown the last fault yet
 	for _, pool := range pools() {
 		s.WaitCondition("agentpools.jenkins.io/"+pool, "Ready", "True")
 	}
@@ -140,6 +142,9 @@ func (s *soak) checkRecovery() {
 
 func (s *soak) awaitWishes() {
 	s.Eventually("the last changes to be in force", func() error {
+		if pod, err := s.Get("pod/jenkins-a"); err != nil || pod.GetDeletionTimestamp() != nil {
+			return errors.Join(errors.New("the pod is missing or ending"), err)
+		}
 		page, err := s.ask("/api/json?tree=description")
 		if want := s.wishes.message(s.wishes.secretValue()); err == nil && !strings.Contains(page, want) {
 			return fmt.Errorf("%q is not in %s", want, page)
