@@ -16,12 +16,15 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"majordomo/bench/peer"
 )
 
 var (
@@ -30,6 +33,7 @@ var (
 	size     = flag.Int("resources", 500, "the size of the fleet")
 	larger   = flag.Int("larger", 5000, "the size of a second fleet, for our manager alone; 0 for none")
 	secrets  = flag.Int("secrets", 50_000, "unrelated Secrets to add before a last restart; 0 for none")
+	millis   = flag.Int("cpu", 200, "our manager's CPU limit, in thousandths of a core; the peer has none")
 	idle     = flag.Duration("idle", 30*time.Second, "how long to watch a settled fleet")
 	patience = flag.Duration("patience", time.Hour, "how long to wait for a fleet to settle")
 	profiles = flag.String("profiles", "", "folder for the profiles of our manager")
@@ -53,15 +57,15 @@ func compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	majordomo := subject{"Majordomo", *ours, []string{"--supervisor-image=manager", "--metrics-bind-address=" + metricsAddress, "--pprof-bind-address=" + profileAddress}}
+	majordomo := subject{"Majordomo", *ours, []string{"--supervisor-image=manager", "--metrics-bind-address=" + metricsAddress, "--pprof-bind-address=" + profileAddress}, *millis}
 	usual, err := measure(ctx, majordomo, *size, *idle, *secrets)
 	if err != nil {
 		return err
 	}
 	reportOurs(usual)
 	if *upstream != "" {
-		peer := subject{peerName, *upstream, []string{"--zap-devel=false", "--jenkins-api-hostname=" + address.Hostname(), "--jenkins-api-port=" + address.Port()}}
-		theirs, err := measure(ctx, peer, *size, *idle, 0)
+		operator := subject{peerName, *upstream, []string{"--zap-devel=false", "--jenkins-api-hostname=" + address.Hostname(), "--jenkins-api-port=" + address.Port()}, 1000 * runtime.NumCPU()}
+		theirs, err := measure(ctx, operator, *size, *idle, 0)
 		if err != nil {
 			return err
 		}
@@ -100,6 +104,11 @@ func measure(ctx context.Context, subject subject, size int, idle time.Duration,
 		return used, err
 	}
 	defer f.stop()
+	if subject.name == peerName {
+		if err := peer.LetSettle(ctx, f.client); err != nil {
+			return used, err
+		}
+	}
 	m := &manager{subject: subject, dir: f.dir}
 	defer m.stop()
 	var quiet usage

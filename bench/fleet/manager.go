@@ -26,6 +26,8 @@ const (
 type subject struct {
 	name, program string
 	flags         []string
+	// millis is its CPU limit, in thousandths of a core.
+	millis int
 }
 
 // manager is a subject's process.
@@ -34,6 +36,7 @@ type manager struct {
 	dir     string
 	process *exec.Cmd
 	started time.Time
+	lift    func()
 }
 
 // start replaces the process, if there is one.
@@ -47,13 +50,18 @@ func (m *manager) start() error {
 	m.process = exec.Command(m.program, append(m.flags, "--leader-elect=false", "--health-probe-bind-address=0")...)
 	m.process.Env = []string{"WATCH_NAMESPACE=" + namespace, "KUBECONFIG=" + filepath.Join(m.dir, "kubeconfig")}
 	m.process.Stderr, m.started = log, time.Now()
-	return m.process.Start()
+	if err := m.process.Start(); err != nil {
+		return err
+	}
+	m.lift, err = limitCPU(m.process.Process.Pid, m.millis)
+	return err
 }
 
 func (m *manager) stop() {
 	if m.process != nil && m.process.Process != nil {
 		_ = m.process.Process.Kill()
 		_ = m.process.Wait()
+		m.lift()
 	}
 }
 

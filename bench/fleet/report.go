@@ -19,7 +19,6 @@ func (p phases) peakMiB() float64 { return float64(max(p.idle.peak, p.restart.pe
 func reportOurs(ours phases) {
 	fleet := fmt.Sprintf("%d resources", *size)
 	figure.Within(fleet+", the manager's peak memory", "MiB", ours.peakMiB(), 100)
-	figure.Within(fleet+", the manager's CPU while they settle", "m", 1000*ours.settle.cpu/ours.settle.seconds, 200)
 	figure.Within(fleet+" at idle, API writes", "", ours.idle.writes, 0)
 	if *secrets > 0 {
 		among := fmt.Sprintf("A manager's restart among %d unrelated Secrets, over one without: ", *secrets)
@@ -30,7 +29,7 @@ func reportOurs(ours phases) {
 
 func reportBeside(ours, theirs phases) {
 	fleet := fmt.Sprintf("%d resources", *size)
-	figure.Beside(fleet+", all settled", "s", ours.settle.seconds, peerName, theirs.settle.seconds, 5)
+	figure.Beside(fmt.Sprintf("%s, all settled, ours within %dm of CPU", fleet, *millis), "s", ours.settle.seconds, peerName, theirs.settle.seconds, 5)
 	figure.Beside(fleet+" at idle, API requests", "/s", ours.idle.requests/ours.idle.seconds, peerName, theirs.idle.requests/theirs.idle.seconds, 10)
 	figure.Beside(fleet+" at idle, CPU", "m", 1000*ours.idle.cpu/ours.idle.seconds, peerName, 1000*theirs.idle.cpu/theirs.idle.seconds, 10)
 }

@@ -34,8 +34,8 @@ const (
 	restored   = "Pod deleted to serving its history"
 	launched   = "Launch to up"
 
-	us, peer, tunedPeer = "Majordomo", "Jenkins Operator", "Jenkins Operator, probes tuned"
-	bare, tunedBare     = "Jenkins by itself", "Jenkins by itself with our compiler options"
+	us, defaultPeer, tunedPeer = "Majordomo", "Jenkins Operator", "Jenkins Operator, probes tuned"
+	bare, tunedBare            = "Jenkins by itself", "Jenkins by itself with our compiler options"
 )
 
 // table holds seconds, by what was timed and of whom.
@@ -73,13 +73,13 @@ func (t table) reportBeside() {
 	beside := func(measure, what, who string, times float64) {
 		figure.Beside(measure, "s", t.median(what, us), who, t.median(what, who), times)
 	}
-	beside(configured, configured, peer, 3)
+	beside(configured, configured, defaultPeer, 3)
 	beside(configured, configured, tunedPeer, 0)
 	withBuilds := fmt.Sprintf("Pod deleted to serving %d builds", *builds)
-	beside(withBuilds, restored, peer, 3)
+	beside(withBuilds, restored, defaultPeer, 3)
 	beside(withBuilds, restored, tunedPeer, 2)
-	beside(edited("ConfigMap"), edited("ConfigMap"), peer, 0)
-	beside(edited("Secret"), edited("Secret"), peer, 10)
+	beside(edited("ConfigMap"), edited("ConfigMap"), defaultPeer, 0)
+	beside(edited("Secret"), edited("Secret"), defaultPeer, 10)
 }
 
 func edited(kind string) string { return kind + " edit to live" }

@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"majordomo/bench/peer"
 	"majordomo/test/harness"
 	"majordomo/test/images"
 	"majordomo/test/machine"
@@ -46,7 +47,7 @@ func upstream(b *testing.B, results table, lock string) {
 	}
 	ns.Kubectl("create", "configmap", "installer", "--from-literal=script="+installer)
 	for _, setting := range []struct{ who, probes string }{
-		{peer, ""},
+		{defaultPeer, ""},
 		{tunedPeer, `readinessProbe: {httpGet: {path: /login, port: http, scheme: HTTP}, periodSeconds: 1, timeoutSeconds: 5, successThreshold: 1, failureThreshold: 10},
       livenessProbe: {httpGet: {path: /login, port: http, scheme: HTTP}, initialDelaySeconds: 600, periodSeconds: 10, timeoutSeconds: 5, successThreshold: 1, failureThreshold: 10},`},
 	} {
@@ -58,7 +59,7 @@ func upstream(b *testing.B, results table, lock string) {
 			ns.Kubectl("wait", "--for=jsonpath={.status.userConfigurationCompletedTime}", "jenkins/a", "--timeout=5m")
 		})
 		if setting.probes != "" {
-			timeEdits(b, ns, results, peer, 1)
+			timeEdits(b, ns, results, defaultPeer, 1)
 		}
 		addHistory(b, ns)
 		lastBackup := func() int {
@@ -89,6 +90,7 @@ func installUpstream(b *testing.B) *harness.Namespace {
 	check(harness.Cluster(b).Import(b.Context(), map[string]v1.Image{images.UpstreamManager: manager, images.UpstreamSidecar: sidecar}))
 	ns := harness.New(b)
 	harness.RemoveManager(b)
+	check(peer.LetSettle(b.Context(), ns.Client))
 	if output, err := exec.CommandContext(b.Context(), machine.Tool(b, "helm"), "install", "peer", chart, "--namespace", ns.Name,
 		"--skip-crds", "--wait", "--server-side=false", "--set",
 		"jenkins.enabled=false,jenkins.backup.pvc.enabled=false,jenkins.namespace="+ns.Name+",operator.image="+images.UpstreamManager,
