@@ -85,6 +85,7 @@ func (t table) reportBeside() {
 func edited(kind string) string { return kind + " edit to live" }
 
 func BenchmarkLife(b *testing.B) {
+	harness.JavaOptions = ""
 	harness.NeedJenkins(b)
 	harness.NeedManager(b)
 	results := table{}

@@ -34,9 +34,11 @@ disabled_plugins = ["io.containerd.internal.v1.opt"]
   disable_apparmor = true
   cni = { bin_dir = "$CNI_BIN_DIR", conf_dir = "$DIR/etc/cni" }
 END
+  # A bridge says nothing when a pod has gone, so a connection to it would take two minutes to fail.
   cat >"$DIR/etc/cni/10-bridge.conflist" <<END
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "cni0", "hairpinMode": true,
-  "ipam": {"type": "host-local", "subnet": "$POD_NET", "gateway": "$NODE_IP", "routes": [{"dst": "0.0.0.0/0"}]}}]}
+  "ipam": {"type": "host-local", "subnet": "$POD_NET", "gateway": "$NODE_IP", "routes": [{"dst": "0.0.0.0/0"}]}},
+  {"type": "tuning", "sysctl": {"net.ipv4.tcp_syn_retries": "2"}}]}
 END
   cat >"$DIR/etc/kubelet.yaml" <<END
 apiVersion: kubelet.config.k8s.io/v1beta1

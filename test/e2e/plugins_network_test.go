@@ -90,7 +90,7 @@ func tunnel(w http.ResponseWriter, address string) {
 // javaOptions send the JVM through the proxy too, so that its own requests are seen.
 func (n *closedNetwork) javaOptions() string {
 	host, port, _ := net.SplitHostPort(strings.TrimPrefix(n.proxyURL, "http://"))
-	return fmt.Sprintf("-XX:TieredStopAtLevel=1 -Djenkins.install.runSetupWizard=false -Djava.awt.headless=true -Dhttps.proxyHost=%s -Dhttps.proxyPort=%s "+
+	return fmt.Sprintf("-Djenkins.install.runSetupWizard=false -Djava.awt.headless=true -Dhttps.proxyHost=%s -Dhttps.proxyPort=%s "+
 		"-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttp.nonProxyHosts=localhost|127.*|10.*|*.svc|*.cluster.local", host, port)
 }
 

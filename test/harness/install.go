@@ -23,6 +23,9 @@ const ManagerNamespace = "majordomo-system"
 // ManagerValues are further NAME=VALUE settings of the chart. Set them in TestMain.
 var ManagerValues []string
 
+// JavaOptions make the JVMs of NeedJenkins' images cheaper to start. What measures or soaks Jenkins clears them.
+var JavaOptions = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
 // step runs once for all the tests of a package.
 type step struct {
 	once   sync.Once
@@ -106,6 +109,7 @@ func NeedJenkins(t testing.TB) {
 		if err != nil {
 			return "", err
 		}
+		parts.JavaOptions = JavaOptions
 		return "", parts.Install(ctx, local)
 	})
 }

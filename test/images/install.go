@@ -2,7 +2,6 @@ package images
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -17,10 +16,7 @@ import (
 // KeepSigningRoot makes this process's update centres sign with the root of earlier runs, so that the
 // images that trust it stay the same. Call it before any update centre is used.
 func KeepSigningRoot() error {
-	if err := os.MkdirAll(machine.Cache(), 0o755); err != nil {
-		return err
-	}
-	return updatecenter.UseAuthority(machine.Cache("update-center.key"))
+	return alone(func() error { return updatecenter.UseAuthority(machine.Cache("update-center.key")) })
 }
 
 // Install gives a local cluster this Jenkins under the stock images' names, and an update centre of its plugins.

@@ -48,6 +48,8 @@ type Parts struct {
 	WAR, Plugins, JavaHome string
 	// Scripts, if set, is a folder with the official images' jenkins.sh, jenkins-support and jenkins-agent.
 	Scripts string
+	// JavaOptions, if set, is the images' JENKINS_JAVA_OPTS.
+	JavaOptions string
 }
 
 // ErrNoParts says that the settings name no real Jenkins.
@@ -92,7 +94,12 @@ func (p Parts) Assemble(ctx context.Context) (controller, agent v1.Image, err er
 	if err != nil {
 		return nil, nil, err
 	}
-	system, err := extend(scratch, func(config *v1.Config) { config.User, config.Env = "jenkins", javaEnv }, files...)
+	system, err := extend(scratch, func(config *v1.Config) {
+		config.User, config.Env = "jenkins", slices.Clone(javaEnv)
+		if p.JavaOptions != "" {
+			config.Env = append(config.Env, "JENKINS_JAVA_OPTS="+p.JavaOptions)
+		}
+	}, files...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -22,10 +22,12 @@ func Compile(ctx context.Context, architecture string, packages ...string) (stri
 	build := exec.CommandContext(ctx, "go", append([]string{"build", "-ldflags=-s -w", "-o", folder + "/"}, packages...)...)
 	build.Dir = machine.Repository()
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+architecture)
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("compiling %v: %w\n%s", packages, err, output)
-	}
-	return folder, nil
+	return folder, alone(func() error {
+		if output, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("compiling %v: %w\n%s", packages, err, output)
+		}
+		return nil
+	})
 }
 
 // Manager builds the manager's image from the work tree. Its tag follows its content, so that a

@@ -30,8 +30,7 @@ const (
 	announce = jenkinsapi.Announce
 	// held runs, in silence, until release is called.
 	held = "set +x; " + announce + "; while [ ! -e $WORKSPACE/../../$JOB_NAME.go ]; do sleep 0.5; done"
-	// smallPod starts a JVM with little work.
-	smallPod = `pod: {template: {spec: {containers: [{name: agent, resources: {requests: {cpu: 10m}}, env: [{name: JENKINS_JAVA_OPTS, value: "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}]}]}}}`
+	smallPod = `pod: {template: {spec: {containers: [{name: agent, resources: {requests: {cpu: 10m}}}]}}}`
 )
 
 // A setup is one back end under one provisioner. Its name is that of its pool, and its label.
@@ -65,7 +64,7 @@ func newWorld(t *testing.T, setups []setup) world {
 	w.ns.Restrict()
 	w.ns.Apply(fmt.Sprintf(`
 {apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: ci}, spec: {master: {containers: [{name: jenkins-master,
-  resources: {requests: {cpu: 100m}}, env: [{name: JENKINS_JAVA_OPTS, value: "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}]}]}}}
+  resources: {requests: {cpu: 100m}}}]}}}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: cpln}, stringData: {key: %s}}`, cpln.AdminKey))
 	w.ns.WaitCondition("jenkins.jenkins.io/ci", "Ready", "True")
