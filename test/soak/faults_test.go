@@ -118,6 +118,7 @@ func (s *soak) loseNode() (func(), error) {
 	if err != nil {
 		return nil, err
 	}
+	s.record() // The next pod may come before the next look.
 	return nil, errors.Join(s.Client.Delete(s.t.Context(), s.pod(), client.GracePeriodSeconds(0)), signal(syscall.SIGKILL, pid))
 }
 

@@ -56,19 +56,24 @@ func newLedger() *ledger { return &ledger{holders: map[buildID]*build{}} }
 
 func (s *soak) observe(ctx context.Context) {
 	for sleep(ctx, 200*time.Millisecond) {
-		now := moment{sighting: s.node.look(), at: time.Now(), storeFails: s.servers.storeDown.Load()+s.servers.storeFull.Load() > 0}
-		s.ledger.Lock()
-		if last := len(s.ledger.timeline) - 1; last < 0 || s.ledger.timeline[last].sighting != now.sighting {
-			s.evidence.write(journal, fmt.Sprintf("processes: %+v", now.sighting))
+		s.record()
+	}
+}
+
+func (s *soak) record() {
+	l := s.ledger
+	l.Lock()
+	defer l.Unlock()
+	now := moment{sighting: s.node.look(), at: time.Now(), storeFails: s.servers.storeDown.Load()+s.servers.storeFull.Load() > 0}
+	if last := len(l.timeline) - 1; last < 0 || l.timeline[last].sighting != now.sighting {
+		s.evidence.write(journal, fmt.Sprintf("processes: %+v", now.sighting))
+	}
+	l.timeline = append(l.timeline, now)
+	// Without a JVM, the home may be half restored or half removed.
+	if now.jvm != 0 {
+		for _, job := range jobs() {
+			s.readBuilds(now.pod, job.name)
 		}
-		s.ledger.timeline = append(s.ledger.timeline, now)
-		// Without a JVM, the home may be half restored or half removed.
-		if now.jvm != 0 {
-			for _, job := range jobs() {
-				s.readBuilds(now.pod, job.name)
-			}
-		}
-		s.ledger.Unlock()
 	}
 }
 

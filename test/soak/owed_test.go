@@ -47,10 +47,10 @@ func (t timeline) excuse(event time.Time, recorded bool) string {
 }
 
 // endedBadly reports whether a fault stood in the way of the last pod's last snapshot: its supervisor
-// was killed, or outlived the JVM and waited for the store in vain.
+// was killed and had not got as far as a JVM again, or outlived the JVM and waited for the store in vain.
 func (t timeline) endedBadly() bool {
 	var end time.Time
-	var outage, hadJVM bool
+	var outage, hadJVM, recovered bool
 	for _, m := range slices.Backward(t) {
 		if end.IsZero() && m.supervised() {
 			end = m.at
@@ -58,9 +58,10 @@ func (t timeline) endedBadly() bool {
 		if m.pod != t[len(t)-1].pod || !end.IsZero() && end.Sub(m.at) > safeAfter {
 			break
 		}
-		if m.killed {
+		if m.killed && !recovered {
 			return true
 		}
+		recovered = recovered || m.jvm != 0
 		if !end.IsZero() && end.Sub(m.at) < lastTry {
 			outage, hadJVM = outage || m.storeFails, hadJVM || m.jvm != 0
 		}
@@ -94,6 +95,7 @@ func TestWhatIsOwed(t *testing.T) {
 		{"an outage passes", ".cccccccccccccc..", true, true},
 		{"the time adds up", "......cccc.....kN", true, true},
 		{"the supervisor returns to its home", ".kkkkkkkkkkkkjj", true, true},
+		{"the supervisor returns, and ends in good order", ".kkjjxN", true, true},
 		{"the pod goes before the supervisor returns", ".kkkkkkkkkkkkN", true, false},
 		{"a full disk does not stop snapshots", "fffffffffffkN", true, true},
 		{"the JVM ends on a full disk", "fffffffffffffj", false, false},

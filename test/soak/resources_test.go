@@ -10,8 +10,9 @@ import (
 const (
 	// secretPrefix starts every secret that the soak makes up.
 	secretPrefix = "soak-secret-"
-	quickJVM     = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-	notified     = `notifications: [{name: all, verbose: true, webhook: {webHookURLSecretKeySelector: {secret: {name: access}, key: url}}}]`
+	// quickJVM is for agents, which live for a build or a few.
+	quickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+	notified = `notifications: [{name: all, verbose: true, webhook: {webHookURLSecretKeySelector: {secret: {name: access}, key: url}}}]`
 )
 
 // wishes is what the user has asked for. Each counter stands for the latest of a kind of good change.
@@ -36,13 +37,13 @@ func (s *soak) change(edit func(*wishes)) {
 ---
 {apiVersion: jenkins.io/v1alpha2, kind: Jenkins, metadata: {name: a}, spec: {
   master: {image: %q, resources: {requests: {cpu: 100m}}, plugins: [{name: %s}],
-    env: [%s {name: POD, value: "%d"}, {name: JENKINS_UC, value: %q}, {name: JENKINS_JAVA_OPTS, value: %q}]},
+    env: [%s {name: POD, value: "%d"}, {name: JENKINS_UC, value: %q}]},
   drainTimeout: 20s, %s,
   configurationAsCode: {configurations: [{name: files}], secret: {name: values}},
   groovyScripts: {configurations: [{name: files}], secret: {name: values}},
   history: {s3: {endpoint: %q, bucket: %s, region: none, secret: {name: access}}}}}`,
 		w.secretValue(), w.badScript, casc, w.image, cmp.Or(w.badPlugin, extraPlugin(w.plugin)),
-		w.badVariable, w.pod, s.servers.centreURL, quickJVM, notified, s.servers.storeURL, bucket))
+		w.badVariable, w.pod, s.servers.centreURL, notified, s.servers.storeURL, bucket))
 }
 
 // applyFixed makes what no fault changes: the keys, the pools and two invalid resources.

@@ -68,6 +68,7 @@ func newSoak(t *testing.T) *soak {
 	if *useReal {
 		// Kubernetes' back-off and Jenkins' wait for a lost agent take five minutes each.
 		harness.Patience = 15 * time.Minute
+		harness.JavaOptions = ""
 		harness.NeedJenkins(t)
 	} else {
 		s.wishes.image = harness.NeedStandIn(t)
