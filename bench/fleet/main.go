@@ -96,7 +96,7 @@ func answerAsJenkins(w http.ResponseWriter, r *http.Request) {
 }
 
 // phases is what a manager used for one fleet.
-type phases struct{ settle, idle, restart, amongSecrets usage }
+type phases struct{ settle, idle, restart, amongSecrets, asItIs usage }
 
 func measure(ctx context.Context, subject subject, size int, idle time.Duration, secrets int) (used phases, err error) {
 	f, err := startFleet(ctx, size)
@@ -120,13 +120,17 @@ func measure(ctx context.Context, subject subject, size int, idle time.Duration,
 		}
 	}
 	awaitQuiet := func() error { return m.awaitQuiet(ctx, size) }
+	rest := func() error { time.Sleep(idle); return nil }
 	steps := []func() error{
 		m.start, func() error { return f.awaitSettled(ctx) }, note("settle", &used.settle, &usage{}),
 		func() error { return m.saveProfiles(filepath.Join(*profiles, fmt.Sprint(size))) },
 		awaitQuiet, note("quiet", &quiet, &usage{}),
-		func() error { time.Sleep(idle); return nil }, note("idle", &used.idle, &quiet),
+		rest, note("idle", &used.idle, &quiet),
 	}
-	if subject.name != peerName {
+	if subject.name == peerName {
+		steps = append(steps, func() error { return peer.LeaveAsItIs(ctx, f.client) },
+			m.start, rest, note("restart", &quiet, &usage{}), rest, note("idle, as it is", &used.asItIs, &quiet))
+	} else {
 		steps = append(steps, m.start, awaitQuiet, note("restart", &used.restart, &usage{}))
 	}
 	if secrets > 0 {

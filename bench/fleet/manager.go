@@ -75,6 +75,8 @@ type usage struct {
 	seconds, cpu     float64
 	peak, anonymous  uint64
 	requests, writes float64
+	// cpuOnceRead counts from the start, and includes the cost of this reading.
+	cpuOnceRead float64
 }
 
 func (u usage) String() string {
@@ -88,18 +90,23 @@ func (m *manager) usage(since usage) (usage, error) {
 		return usage{}, err
 	}
 	seconds := time.Since(m.started).Seconds()
+	before, err := process.Stat()
+	if err != nil {
+		return usage{}, err
+	}
 	metrics, err := get(metricsAddress + "/metrics")
 	if err != nil {
 		return usage{}, err
 	}
-	stat, err := process.Stat()
+	after, err := process.Stat()
 	if err != nil {
 		return usage{}, err
 	}
 	status, err := process.NewStatus()
 	requests := sum(metrics, "rest_client_requests_total", "")
 	return usage{
-		seconds: seconds - since.seconds, cpu: stat.CPUTime() - since.cpu, peak: status.VmHWM, anonymous: status.RssAnon,
+		seconds: seconds - since.seconds, cpu: before.CPUTime() - since.cpuOnceRead, cpuOnceRead: after.CPUTime(),
+		peak: status.VmHWM, anonymous: status.RssAnon,
 		requests: requests - since.requests, writes: requests - sum(metrics, "rest_client_requests_total", `"GET"`) - since.writes,
 	}, err
 }

@@ -30,8 +30,12 @@ func reportOurs(ours phases) {
 func reportBeside(ours, theirs phases) {
 	fleet := fmt.Sprintf("%d resources", *size)
 	figure.Beside(fmt.Sprintf("%s, all settled, ours within %dm of CPU", fleet, *millis), "s", ours.settle.seconds, peerName, theirs.settle.seconds, 5)
-	figure.Beside(fleet+" at idle, API requests", "/s", ours.idle.requests/ours.idle.seconds, peerName, theirs.idle.requests/theirs.idle.seconds, 10)
-	figure.Beside(fleet+" at idle, CPU", "m", 1000*ours.idle.cpu/ours.idle.seconds, peerName, 1000*theirs.idle.cpu/theirs.idle.seconds, 10)
+	atIdle := func(who string, idle usage) {
+		figure.Beside(fleet+" at idle, API requests", "/s", ours.idle.requests/ours.idle.seconds, who, idle.requests/idle.seconds, 10)
+		figure.Beside(fleet+" at idle, CPU", "m", 1000*ours.idle.cpu/ours.idle.seconds, who, 1000*idle.cpu/idle.seconds, 10)
+	}
+	atIdle(peerName, theirs.asItIs)
+	atIdle(peerName+", its loop mended", theirs.idle)
 }
 
 func reportGrowth(usual, large phases) {

@@ -53,10 +53,9 @@ func (t table) time(what, who string, work func()) {
 	t.add(what, who, time.Since(began))
 }
 
-func (t table) median(what, who string) float64 {
-	sorted := slices.Sorted(slices.Values(t[[2]string{what, who}]))
-	return sorted[len(sorted)/2]
-}
+func (t table) median(what, who string) float64 { return median(t[[2]string{what, who}]) }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func (t table) reportOurs() {
 	figure.Alone(cold, "s", t.median(cold, us))
@@ -87,7 +86,9 @@ func edited(kind string) string { return kind + " edit to live" }
 func BenchmarkLife(b *testing.B) {
 	harness.JavaOptions = ""
 	harness.NeedJenkins(b)
+	askForWebhook(b)
 	harness.NeedManager(b)
+	b.Run("Webhook", timeWebhook)
 	results := table{}
 	var lock string
 	if b.Run("Majordomo", func(b *testing.B) { lock = ours(b, results) }) {
