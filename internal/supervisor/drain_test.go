@@ -35,7 +35,7 @@ func TestAPodSaysStoppedOnlyOnceItsHistoryIsSafe(t *testing.T) {
 		p.build("jobs/a/builds/1")
 		s := p.supervisor()
 		order := func() (report bundle.Report) {
-			s.converge(t.Context(), t.Context(), bundle.State{Stop: "one"})
+			_ = s.converge(t.Context(), t.Context(), bundle.State{Stop: "one"})
 			s.report.update(func(r *bundle.Report) { report = *r })
 			return report
 		}

@@ -90,7 +90,7 @@ func TestSnapshotsOutlastAnOutage(t *testing.T) {
 		}
 		p.check(os.Rename(volume+"-away", volume))
 		p.pass(5 * time.Second)
-		if p.wantReason("MaintenanceFailed").LastSnapshot == first {
+		if p.wantReason("MaintenanceFailed").LastSnapshot.Equal(first) {
 			t.Fatal("the store is back, and has no new snapshot")
 		}
 		p.pass(maintenanceInterval + upkeepTick)

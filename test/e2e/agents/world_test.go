@@ -29,7 +29,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 const (
 	announce = jenkinsapi.Announce
 	// held runs, in silence, until release is called.
-	held = "set +x; " + announce + "; while [ ! -e $WORKSPACE/../../$JOB_NAME.go ]; do sleep 0.5; done"
+	held     = "set +x; " + announce + "; while [ ! -e $WORKSPACE/../../$JOB_NAME.go ]; do sleep 0.5; done"
 	smallPod = `pod: {template: {spec: {containers: [{name: agent, resources: {requests: {cpu: 10m}}}]}}}`
 )
 
