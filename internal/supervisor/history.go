@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"majordomo/internal/backup"
 	"majordomo/internal/bundle"
 )
@@ -25,6 +27,10 @@ const (
 
 	// The delay stays short, since what was built in an outage is unsafe until the first try after it.
 	minRetryDelay, maxRetryDelay = time.Second, 3 * time.Second
+	// restPerWork stretches that delay after a try that took much CPU, as a large home's walk does.
+	restPerWork = 4
+	// messageLife keeps a message that names a new file at each try from being announced each time.
+	messageLife = time.Minute
 )
 
 // chore is work on the store that can fail by itself. The report tells of the first that does.
@@ -60,6 +66,7 @@ type history struct {
 	pending    []string
 	walk       bool
 	troubles   [choreCount]*bundle.Problem
+	troubledAt [choreCount]time.Time
 	waitingFor string
 }
 
@@ -120,13 +127,20 @@ func (h *history) run(ctx context.Context) {
 				return
 			}
 		}
+		before := cpuTime()
 		if _, err := h.snapshot(ctx); err == nil {
 			delay, retry = 0, nil
 		} else {
 			delay = min(max(2*delay, minRetryDelay), maxRetryDelay)
-			retry = time.After(delay)
+			retry = time.After(max(delay, restPerWork*(cpuTime()-before)))
 		}
 	}
+}
+
+func cpuTime() time.Duration {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // fails only for a bad argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // flush takes a full snapshot now.
@@ -210,7 +224,11 @@ func (h *history) noteFailure(of chore, reason string, err error) {
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if before := h.troubles[of]; trouble != nil && (before == nil || before.Message != trouble.Message) {
+	if before := h.troubles[of]; trouble != nil {
+		if before != nil && before.Reason == trouble.Reason && (before.Message == trouble.Message || time.Since(h.troubledAt[of]) < messageLife) {
+			return
+		}
+		h.troubledAt[of] = time.Now()
 		slog.Warn("history is not safe", "reason", trouble.Reason, "message", h.report.redactor.text(trouble.Message))
 	}
 	h.troubles[of] = trouble

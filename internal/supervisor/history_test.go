@@ -270,3 +270,18 @@ func TestUnneededPluginsLeaveTheStore(t *testing.T) {
 		wantAfter("[- plugin-good - plugin-new]", lock("new"))
 	})
 }
+
+func TestAMessageThatDiffersAtEachTryChangesOnceAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newHistoryPod(t, "one", filepath.Join(t.TempDir(), "volume"))
+		messages := map[string]bool{}
+		for try := range 40 {
+			p.noteFailure(snapshots, bundle.SnapshotFailed, fmt.Errorf("open uploads/%d: read-only file system", try))
+			messages[p.wantReason(bundle.SnapshotFailed).Message] = true
+			time.Sleep(maxRetryDelay)
+		}
+		if len(messages) != 2 {
+			t.Errorf("in two minutes, the report said %v", messages)
+		}
+	})
+}

@@ -44,3 +44,15 @@ func TestOnlyAKilledStartIsRepeated(t *testing.T) {
 		})
 	}
 }
+
+func TestAChangeThatFillsTheHomeWaitsForMoreRoom(t *testing.T) {
+	const room = 100 << 20
+	full, other := asProblem(errHomeFull), asProblem(outage("UpdateCenterUnreachable", "down"))
+	tried := squeeze{}.after(0, full).after(room, other).after(room, full)
+	if !tried.allowsTry(room) {
+		t.Fatal("something else may have filled the home, so one try is too few")
+	}
+	if tried = tried.after(room, full); tried.allowsTry(room+minFreeBytes) || !tried.allowsTry(2*room) {
+		t.Errorf("after %+v, only more room may bring another restart", tried)
+	}
+}

@@ -42,6 +42,7 @@ type supervisor struct {
 type failure struct {
 	*bundle.Problem
 	values string
+	squeeze
 }
 
 // Run keeps the command running as Jenkins until ctx ends, and then stops it and takes the last snapshot.
@@ -167,9 +168,12 @@ func candidates(state bundle.State, podHash string) []bundle.Revision {
 // enforce puts one revision in force, unless it has failed before, and remembers a new failure.
 func (s *supervisor) enforce(ctx, epoch context.Context, state bundle.State, revision bundle.Revision) error {
 	config, err := s.load(epoch, revision)
+	earlier, failed := s.failures[revision.ID]
+	room := s.room()
 	if err == nil {
+		tooTight := s.jvm.Load() != nil && !earlier.allowsTry(room)
 		// By value, since a Secret's new label is no reason to try again.
-		if earlier, failed := s.failures[revision.ID]; failed && !earlier.Passing && earlier.values == bundle.Hash(config.secrets) {
+		if tooTight || failed && !earlier.Passing && earlier.values == bundle.Hash(config.secrets) {
 			again := *earlier.Problem
 			again.Secrets = config.fingerprint
 			return &again
@@ -186,7 +190,7 @@ func (s *supervisor) enforce(ctx, epoch context.Context, state bundle.State, rev
 	problem.Revision = revision.ID
 	if config != nil {
 		problem.Secrets = config.fingerprint
-		s.failures[revision.ID] = failure{problem, bundle.Hash(config.secrets)}
+		s.failures[revision.ID] = failure{problem, bundle.Hash(config.secrets), earlier.after(room, problem)}
 	}
 	return problem
 }
