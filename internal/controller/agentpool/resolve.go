@@ -40,7 +40,7 @@ func (r *reconciler) resolve(ctx context.Context, f *fleet, resource *v1alpha2.A
 	pool := agents.NewPool(idPrefix+string(resource.UID), resource)
 	if resource.Namespace == r.BarredNamespace {
 		pool.Problem = agents.Problemf(reasonNamespaceNotAllowed, "a pool in the manager's namespace could use the manager's Secrets and pose as its pods; "+
-			"move it to another, or start the manager with --allow-own-namespace")
+			"move it to another, or start the manager with --allow-own-namespace, without which its agents cannot be removed either")
 		return pool, nil
 	}
 	errs := agents.ValidateInCluster(resource)
