@@ -38,7 +38,7 @@ func Run(args []string) error {
 	}
 	if os.Getenv("GOGC") == "" {
 		// The heap is mostly the cache, and a settled fleet allocates nothing: memory is dearer here than collections.
-		debug.SetGCPercent(40)
+		debug.SetGCPercent(20)
 	}
 	ctrl.SetLogger(zap.New(zap.UseFlagOptions(&o.log)))
 	config, err := ctrl.GetConfig()
