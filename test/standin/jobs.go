@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
+	"time"
 )
 
 const success, failure = "SUCCESS", "FAILURE"
@@ -124,7 +126,7 @@ func (j *jenkins) start(b *build) {
 	b.Number, b.Building = b.job.next, true
 	b.job.builds[b.Number] = b
 	b.job.next++
-	logIfFailed(j.write(b.job.folder(), "nextBuildNumber", fmt.Sprintln(b.job.next)))
+	logIfFailed(j.writeNextNumber(b.job))
 	logIfFailed(j.write(b.folder(), "log", notice+" It runs only the shell steps of freestyle jobs.\n"))
 	j.note(b.folder())
 
@@ -147,8 +149,28 @@ func (j *jenkins) finish(b *build, output string, err error) {
 		b.Result = failure
 	}
 	logIfFailed(j.write(b.folder(), "log", j.console(b)+output+"Finished: "+b.Result+"\n"))
-	logIfFailed(j.write(b.folder(), "build.xml", "<build><result>"+b.Result+"</result></build>\n"))
+	j.record(b)
+}
+
+// record tries again on a full disk, as the bridge makes Jenkins do.
+func (j *jenkins) record(b *build) {
+	err := errors.Join(j.writeNextNumber(b.job), j.write(b.folder(), "build.xml", "<build><result>"+b.Result+"</result></build>\n"))
+	if logIfFailed(err); errors.Is(err, syscall.ENOSPC) {
+		time.AfterFunc(time.Second, func() {
+			j.Lock()
+			defer j.Unlock()
+			j.record(b)
+		})
+	}
 	j.note(b.folder())
+}
+
+// writeNextNumber leaves no empty file for a kill or a snapshot to find.
+func (j *jenkins) writeNextNumber(of *job) error {
+	if err := j.write(".", "nextBuildNumber.tmp", fmt.Sprintln(of.next)); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(j.home, "nextBuildNumber.tmp"), filepath.Join(j.home, of.folder(), "nextBuildNumber"))
 }
 
 func (j *jenkins) abortBuilds() {
