@@ -232,10 +232,10 @@ func (p *Provisioner) retireLeftOvers(ctx context.Context, now time.Time) {
 			continue
 		}
 		if p.OwnsPrefix == "" || !strings.HasPrefix(id, p.OwnsPrefix) {
-			if !p.strangers[id] {
+			if !p.strangers[id] && len(p.strangers) < maxRemembered {
 				p.Log.Info("an agent of another pool is left alone; if nothing serves that pool any more, run majordomo agents remove with its file", "agent", nodes[0].Name)
+				p.strangers[id] = true
 			}
-			p.strangers[id] = true
 			continue
 		}
 		gone := newMember()

@@ -10,6 +10,8 @@ const (
 	maxDeletions = 40
 	// A deleted workload can linger in listings; it is not asked to go again before this.
 	lingerTime = 30 * time.Second
+	// maxRemembered bounds the names that a Jenkins can make us keep. A survey finds a workload that was left out.
+	maxRemembered = 20_000
 )
 
 type deletion struct {
@@ -19,7 +21,7 @@ type deletion struct {
 
 // doom notes that an agent's node is gone. Names are never used again, so that is final.
 func (m *member) doom(name string) {
-	if m.doomed[name] == nil {
+	if m.doomed[name] == nil && len(m.doomed) < maxRemembered {
 		m.doomed[name] = &deletion{}
 	}
 }
