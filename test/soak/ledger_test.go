@@ -46,8 +46,9 @@ type build struct {
 
 type ending struct {
 	*build
-	result string
-	at     time.Time
+	// mark is empty if the build was restored from before it printed one, and did not resume.
+	mark, result string
+	at           time.Time
 	// recorded is set once Jenkins has written the result to build.xml.
 	recorded bool
 }
@@ -133,7 +134,7 @@ func (s *soak) readBuild(id buildID, pod, folder string) {
 		return
 	}
 	if known.ending == nil || known.ending.result != result || info.ModTime().After(known.ending.at) {
-		known.ending = &ending{build: known, result: result, at: info.ModTime()}
+		known.ending = &ending{build: known, mark: mark, result: result, at: info.ModTime()}
 		l.endings = append(l.endings, known.ending)
 		s.evidence.write(journal, fmt.Sprintf("%v ended as %s", id, result))
 	}

@@ -71,7 +71,11 @@ class BuildActivity extends RunListener<Run> {
     }
 
     @Override
-    void onStarted(Run run, TaskListener listener) { activity.changed(run.rootDir) }
+    void onStarted(Run run, TaskListener listener) {
+        activity.changed(run.rootDir)
+        // A Pipeline has no state to resume from until its script has been compiled.
+        Timer.get().schedule({ -> if (run.building) { activity.changed(run.rootDir) } } as Runnable, 5, TimeUnit.SECONDS)
+    }
 
     @Override
     void onFinalized(Run run) {
