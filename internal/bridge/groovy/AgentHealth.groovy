@@ -1,5 +1,6 @@
 import hudson.model.Node
 import hudson.remoting.Channel
+import hudson.remoting.RequestAbortedException
 import hudson.util.DaemonThreadFactory
 import hudson.util.NamingThreadFactory
 import java.util.concurrent.ConcurrentHashMap
@@ -65,7 +66,7 @@ class AgentHealth {
     private void ping(Node node, Channel channel) {
         try {
             channel.call(node.clockDifferenceCallable)
-        } catch (IOException | InterruptedException ignored) {
+        } catch (IOException | InterruptedException | RequestAbortedException ignored) {
             // A closed channel shows as an offline node.
         } finally {
             pingedAt.remove(channel)
