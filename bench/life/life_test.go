@@ -101,6 +101,7 @@ const offline = `{name: JENKINS_JAVA_OPTS, value: "-Dhudson.model.UpdateCenter.n
 	`-Dhudson.model.UpdateCenter.updateCenterUrl=file:///none/"}`
 
 // Both operators get the same files. The script makes the job, which upstream's backup leaves out.
+// Upstream puts its own code before the script's first line, which must therefore be empty.
 const (
 	files = `
 apiVersion: v1
@@ -109,6 +110,7 @@ metadata: {name: files}
 data:
   a.yaml: 'jenkins: {systemMessage: "%s ${VALUE}"}'
   a.groovy: |
+
     def root = jenkins.model.Jenkins.get()
     if (!root.getItem('app')) root.createProjectFromXML('app', new ByteArrayInputStream('<project/>'.bytes))`
 	secret     = `{apiVersion: v1, kind: Secret, metadata: {name: values}, stringData: {VALUE: %s}}`
