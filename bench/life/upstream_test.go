@@ -69,8 +69,8 @@ func upstream(b *testing.B, results table, lock string) {
 		before := lastBackup()
 		poll(b, 2*time.Second, func() bool { return lastBackup() > before+1 })
 		timeReturn(b, ns, results, setting.who)
-		remove(ns)
-		ns.Kubectl("delete", "pvc", "backup")
+		ns.Kubectl("delete", "jenkins", "a")  // In a foreground deletion, it would make new pods for ever.
+		ns.Kubectl("delete", "pvc", "backup") // This waits for the pod.
 	}
 	results.reportBeside()
 }
