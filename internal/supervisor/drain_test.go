@@ -52,9 +52,7 @@ func TestAPodSaysStoppedOnlyOnceItsHistoryIsSafe(t *testing.T) {
 		if report := order(); report.Phase != bundle.Stopped || report.Problem != nil {
 			t.Fatalf("with the store back: %+v", report)
 		}
-		next := newHistoryPod(t, "two", volume)
-		next.check(next.start(nil))
-		next.want("jobs/a/builds/1", true)
+		wantRestored(t, volume, "jobs/a/builds/1")
 	})
 }
 

@@ -65,6 +65,14 @@ func (p historyPod) want(dir string, present bool) {
 	}
 }
 
+// wantRestored starts the next pod on a volume, and finds a build in its home.
+func wantRestored(t *testing.T, volume, dir string) {
+	t.Helper()
+	next := newHistoryPod(t, "two", volume)
+	next.check(next.start(nil))
+	next.want(dir, true)
+}
+
 func (p historyPod) wantReason(reason string) (report bundle.HistoryReport) {
 	p.t.Helper()
 	p.report.update(func(r *bundle.Report) { report = r.History })
@@ -96,9 +104,7 @@ func TestSnapshotsOutlastAnOutage(t *testing.T) {
 		p.pass(maintenanceInterval + upkeepTick)
 		p.wantReason("")
 
-		next := newHistoryPod(t, "two", volume)
-		next.check(next.start(nil))
-		next.want("jobs/a/builds/2", true)
+		wantRestored(t, volume, "jobs/a/builds/2")
 		p.build("jobs/a/builds/3")
 		p.wantReason("Superseded")
 	})
@@ -119,9 +125,7 @@ func TestRestartedContainerSavesAtOnce(t *testing.T) {
 		restarted.check(restarted.start(nil))
 		restarted.pass(2 * time.Second)
 
-		next := newHistoryPod(t, "two", killed.env.volume)
-		next.check(next.start(nil))
-		next.want("jobs/a/builds/1", true)
+		wantRestored(t, killed.env.volume, "jobs/a/builds/1")
 	})
 }
 
@@ -142,9 +146,7 @@ func TestUpkeepPrunesAndRepairs(t *testing.T) {
 		if notice := p.wantReason("").Notice; !strings.Contains(notice, "are damaged") {
 			t.Fatalf("the notice is %q", notice)
 		}
-		next := newHistoryPod(t, "two", p.env.volume)
-		next.check(next.start(nil))
-		next.want("jobs/a/builds/4", true)
+		wantRestored(t, p.env.volume, "jobs/a/builds/4")
 	})
 }
 
@@ -240,9 +242,7 @@ func TestTheLastSnapshotIsTriedUntilTheGracePeriodEnds(t *testing.T) {
 
 		time.AfterFunc(20*time.Second, func() { _ = os.Rename(volume+"-away", volume) })
 		p.check(s.shutDown(s.gracePeriod(terminated)))
-		next := newHistoryPod(t, "two", volume)
-		next.check(next.start(nil))
-		next.want("jobs/a/builds/1", true)
+		wantRestored(t, volume, "jobs/a/builds/1")
 	})
 }
 
