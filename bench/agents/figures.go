@@ -21,7 +21,7 @@ func (t *targets) within(measure, unit string, ours, limit float64) {
 func (t *targets) beside(measure string, ours, theirs []time.Duration, timesLess float64) {
 	if len(ours) > 0 && len(theirs) > 0 {
 		*t = append(*t, func() {
-			figure.Beside(measure, "ms", inMillis(median(ours)), "Kubernetes plugin", inMillis(slices.Min(theirs)), timesLess)
+			figure.Beside(measure, "ms", inMillis(figure.Median(ours)), "Kubernetes plugin", inMillis(slices.Min(theirs)), timesLess)
 		})
 	}
 }
@@ -35,13 +35,9 @@ func (t *targets) print() {
 
 func inMillis(d time.Duration) float64 { return d.Seconds() * 1000 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
-}
-
 // spread gives the median and the range of some times.
 func spread(times []time.Duration) string {
-	return fmt.Sprintf("%s | %s to %s | %d", millis(median(times)), millis(slices.Min(times)), millis(slices.Max(times)), len(times))
+	return fmt.Sprintf("%s | %s to %s | %d", millis(figure.Median(times)), millis(slices.Min(times)), millis(slices.Max(times)), len(times))
 }
 
 func millis(d time.Duration) string {

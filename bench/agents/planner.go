@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"majordomo/bench/figure"
 	"majordomo/internal/agents"
 )
 
@@ -23,7 +24,7 @@ func timePlanner(goals *targets) {
 		}
 		fmt.Printf("| %d items with %d labels, %d pools, %d agents | %s |\n", size.items, size.labels, size.pools, len(seen.State.Nodes), spread(times))
 		if size.items == 10_000 && size.labels == size.items {
-			goals.within("Planning agents for 10,000 queued builds over 100 pools", "ms", inMillis(median(times)), 50)
+			goals.within("Planning agents for 10,000 queued builds over 100 pools", "ms", inMillis(figure.Median(times)), 50)
 		}
 	}
 	fmt.Println()

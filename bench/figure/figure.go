@@ -2,12 +2,14 @@
 package figure
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -91,6 +93,9 @@ func (f Figure) Row() string {
 }
 
 func (f Figure) amount(value float64) string { return strings.TrimSpace(Round(value) + " " + f.Unit) }
+
+// Median is the middle value, or the greater of the middle two.
+func Median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // Round gives three significant digits, or all that stand before the point.
 func Round(value float64) string {

@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -53,9 +52,7 @@ func (t table) time(what, who string, work func()) {
 	t.add(what, who, time.Since(began))
 }
 
-func (t table) median(what, who string) float64 { return median(t[[2]string{what, who}]) }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func (t table) median(what, who string) float64 { return figure.Median(t[[2]string{what, who}]) }
 
 func (t table) reportOurs() {
 	figure.Alone(cold, "s", t.median(cold, us))

@@ -44,7 +44,7 @@ func timeWebhook(b *testing.B) {
 				}
 				times[i] = 1000 * took.Seconds()
 			}
-			medians = append(medians, median(times))
+			medians = append(medians, figure.Median(times))
 		}
 		return medians
 	}
